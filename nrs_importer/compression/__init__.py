@@ -1,0 +1,1 @@
+"""Segments, their blocks, and the codecs that unpack them."""

@@ -1,0 +1,118 @@
+"""The one family of errors. Each names its cause, and gathers file and export on its way up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import PurePath
+
+
+class NrsError(Exception):
+    """Anything that the user should read as a message, not as a traceback."""
+
+    kind = "error"
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        kind: str | None = None,
+        file: str | None = None,
+        export: str | None = None,
+        offset: int | None = None,
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.kind = kind or self.kind
+        self.file = file
+        self.export = export
+        self.offset = offset
+
+    def __str__(self) -> str:
+        return describe(self.cause, self.file, self.export, self.offset)
+
+
+class FormatError(NrsError):
+    """The bytes fail a check of their format: the file is damaged, or laid out in another way."""
+
+    kind = "layout"
+
+
+class BlockError(FormatError):
+    """A compressed block does not unpack."""
+
+    kind = "block"
+
+
+class LimitError(FormatError):
+    """A count or size is past what any real package holds."""
+
+    kind = "limit"
+
+
+class UnsupportedError(NrsError):
+    """Not a package, or a kind of data that nothing here reads."""
+
+    kind = "unsupported"
+
+
+class FileError(NrsError):
+    """The system would not read or write a file, or it changed while in use."""
+
+    kind = "file"
+
+
+class SetupError(NrsError):
+    """A part of the installation is missing."""
+
+    kind = "setup"
+
+
+class ChoiceError(NrsError):
+    """An option asks for something that is not there."""
+
+    kind = "choice"
+
+
+class BudgetError(NrsError):
+    """The chosen textures would take more memory than the user allows."""
+
+    kind = "budget"
+
+    def __init__(self, cause: str, *, file: str, offers: dict[int, int]) -> None:
+        super().__init__(cause, file=file)
+        self.offers = offers  # Each max_texture_size that fits, with the bytes that it takes.
+
+
+def describe(cause: str, file: str | None, export: str | None, offset: int | None) -> str:
+    """One line for the user. Control characters from a package must not reach a terminal."""
+    text = ": ".join(part for part in (file, export, cause) if part)
+    return printable(text if offset is None else f"{text} (at offset 0x{offset:X})")
+
+
+def printable(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+@contextmanager
+def blaming(file: str, export: str | None = None) -> Iterator[None]:
+    """Give the errors raised inside their file and export, unless they have them already."""
+    try:
+        yield
+    except NrsError as error:
+        if error.file is None:
+            error.file, error.export = file, error.export or export
+        raise
+
+
+@contextmanager
+def file_errors(action: str, path: str | PathLike[str]) -> Iterator[None]:
+    """Turn the system's refusal to `action` a file into a FileError."""
+    try:
+        yield
+    except OSError as error:
+        name = PurePath(path).name or str(path)
+        raise FileError(f"cannot {action} {name}: {error.strerror or error}") from error
