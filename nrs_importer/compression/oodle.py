@@ -1,0 +1,170 @@
+"""Oodle blocks, unpacked by ooz in a WebAssembly sandbox, where damage cannot harm the process."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import BlockError, SetupError
+
+if TYPE_CHECKING:
+    import wasmtime
+
+DECODER = Path(__file__).with_name("ooz.wasm")
+
+# The sizes of the decoder's two buffers.
+MAX_RAW = 16 << 20
+MAX_PACKED = MAX_RAW + (64 << 10)
+
+_CODECS = {0x05: "LZNA", 0x06: "Kraken", 0x0A: "Mermaid", 0x0B: "BitKnit", 0x0C: "Leviathan"}
+_MAGIC_MASK, _MAGIC = 0x3F, 0x0C
+_STORED = 0x40
+_CODEC_MASK = 0x7F  # The top bit says that checksums follow.
+
+_lock = threading.Lock()
+_modules: dict[bool, tuple[wasmtime.Engine, wasmtime.Module]] = {}
+# A thread holds an instance for one call, so there are never more than run at once.
+_idle: list[_Instance] = []
+
+
+def decode(packed: bytes | memoryview, out: memoryview) -> None:
+    """Fill `out` exactly with what `packed` unpacks to. Any thread may call this."""
+    if not _has_header(packed):
+        raise BlockError("a block does not start as an Oodle stream does")
+    if packed[1] & _CODEC_MASK not in _CODECS:
+        raise BlockError(f"unknown Oodle codec 0x{packed[1] & _CODEC_MASK:02X}")
+    if out.nbytes > MAX_RAW or len(packed) > MAX_PACKED:
+        raise BlockError(f"a {codec_name(packed)} block is larger than {MAX_RAW >> 20} MiB")
+    try:
+        instance = _idle.pop()
+    except IndexError:
+        instance = _new_instance()
+    if not instance.unpack(packed, out):
+        instance.close()  # A damaged block may have written anywhere in its memory.
+        raise BlockError(f"a {codec_name(packed)} block does not unpack")
+    _idle.append(instance)
+
+
+def codec_name(packed: bytes | memoryview) -> str:
+    """The codec that a block's first two bytes name. Selkie writes Mermaid's format."""
+    if not _has_header(packed):
+        return "not Oodle"
+    codec = packed[1] & _CODEC_MASK
+    if codec not in _CODECS:
+        return f"Oodle 0x{codec:02X}"
+    return "stored Oodle" if packed[0] & _STORED else _CODECS[codec]
+
+
+def release() -> None:
+    """Give back the decoder's memory. The next block sets it up again."""
+    with _lock:
+        _idle.clear()
+        _modules.clear()
+
+
+def _has_header(packed: bytes | memoryview) -> bool:
+    return len(packed) >= 2 and packed[0] & _MAGIC_MASK == _MAGIC
+
+
+class _Instance:
+    """One copy of the decoder, with memory of its own that never grows or moves."""
+
+    def __init__(self, engine: wasmtime.Engine, module: wasmtime.Module) -> None:
+        import wasmtime
+        from wasmtime import _bindings
+
+        self._store = store = wasmtime.Store(engine)
+        exports: Any = wasmtime.Instance(store, module, []).exports(store)
+        exports["_initialize"](store)
+        memory = memoryview(exports["memory"].get_buffer_ptr(store)).cast("B")
+        self._packed = memory[exports["packed_buffer"](store) :]
+        self._raw = memory[exports["raw_buffer"](store) :]
+
+        # Func.__call__ looks up and converts its types on each call, with the GIL held, which
+        # takes a large part of a fast codec's time. So this is the C call that it wraps.
+        self._api = _bindings
+        self._values = (_bindings.wasmtime_val_raw_t * 2)()
+        self._trap = ctypes.POINTER(_bindings.wasm_trap_t)()
+        self._arguments = (
+            store._context(),
+            ctypes.byref(exports["unpack"]._func),
+            self._values,
+            len(self._values),
+            ctypes.byref(self._trap),
+        )
+
+    def unpack(self, packed: bytes | memoryview, out: memoryview) -> bool:
+        values, size = self._values, out.nbytes
+        self._packed[: len(packed)] = packed
+        values[0].i32, values[1].i32 = len(packed), size
+        error = self._api.wasmtime_func_call_unchecked(*self._arguments)
+        if error:
+            self._api.wasmtime_error_delete(error)
+            return False
+        if self._trap:
+            self._api.wasm_trap_delete(self._trap)
+            return False
+        if values[0].i32 != size:
+            return False
+        out.cast("B")[:] = self._raw[:size]
+        return True
+
+    def close(self) -> None:
+        self._packed.release()
+        self._raw.release()
+        self._store.close()
+
+
+def _new_instance() -> _Instance:
+    try:
+        import wasmtime
+    except (ImportError, OSError) as error:
+        raise SetupError(
+            f"Oodle blocks need the wasmtime package, which does not load ({error}). Install the "
+            "add-on again from the zip for this system, or in a checkout run "
+            "`python scripts/dev.py setup`."
+        ) from error
+    with _lock:
+        for roomy in (False,) if _address_space_is_capped() else (True, False):
+            try:
+                if roomy not in _modules:
+                    _modules[roomy] = _compile(roomy)
+                return _Instance(*_modules[roomy])
+            except wasmtime.WasmtimeError as error:
+                cause = " ".join(str(error).split())
+    raise SetupError(
+        f"the Oodle decoder does not start ({cause}). Free some memory, or install the add-on again."
+    )
+
+
+def _compile(roomy: bool) -> tuple[wasmtime.Engine, wasmtime.Module]:
+    """With `roomy`, 4 GB of address space for each instance stand in for bounds checks."""
+    import wasmtime
+
+    try:
+        code = DECODER.read_bytes()
+    except OSError as error:
+        raise SetupError(
+            f"the Oodle decoder, {DECODER.name}, is missing. Install the add-on again from its "
+            "zip, or in a checkout run `python scripts/dev.py setup`."
+        ) from error
+    config = wasmtime.Config()
+    config.parallel_compilation = False  # Its pool of threads would outlive the add-on.
+    if not roomy:
+        config.memory_reservation = 64 << 20
+        config.memory_reservation_for_growth = 0
+        config.memory_guard_size = 1 << 20
+        config.memory_may_move = False
+    engine = wasmtime.Engine(config)
+    return engine, wasmtime.Module(engine, code)
+
+
+def _address_space_is_capped() -> bool:
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
