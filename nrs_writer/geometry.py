@@ -89,7 +89,8 @@ def two_sided(mesh: Mesh) -> Mesh:
 def grid_triangles(rows: int, columns: int) -> Array:
     """Triangles over rows x columns vertices, facing along (next column) x (next row)."""
     corner = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
-    return (corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])).reshape(-1, 3)
+    quads: Array = corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])
+    return quads.reshape(-1, 3)
 
 
 def spine(count: int = 3, height: float = 1.8) -> Skeleton:
