@@ -28,6 +28,7 @@ def build() -> Path:
     shim, entry = HERE / "native_shim.h", HERE / "native_entry.cpp"
     arguments = [
         "c++", "-shared", "-fPIC", "-fvisibility=hidden", "-mcpu=baseline", "-std=c++17", *FLAGS,
+        "-fvisibility-global-new-delete=force-hidden",  # Leave the process its own `new`.
         "-include", str(shim), *DECODERS, *_ENCODERS, str(entry),
     ]  # fmt: skip
     return compile_to(BUILD / f"ooz{_SUFFIX}", arguments, [shim, entry])

@@ -25,7 +25,7 @@ struct std::char_traits<uint8> : std::char_traits<char> {
   }
 };
 
-// The encoders never free their hash table, so each call frees what it has allocated.
-void *call_scratch(size_t size);
-#define malloc(size) call_scratch(size)
-#define free(pointer) ((void)(pointer))
+void *tracked_malloc(size_t size);
+void tracked_free(void *pointer);
+#define malloc(size) tracked_malloc(size)
+#define free(pointer) tracked_free(pointer)

@@ -136,7 +136,7 @@ def _new_instance() -> _Instance:
             except wasmtime.WasmtimeError as error:
                 cause = " ".join(str(error).split())
     raise SetupError(
-        f"the Oodle decoder does not start ({cause}). Free some memory, or install the add-on again."
+        f"the Oodle decoder does not start ({cause}). Free memory, or install the add-on again."
     )
 
 
