@@ -11,6 +11,6 @@ void *block_scratch(size_t size);
 #define malloc(size) block_scratch(size)
 #define free(pointer) ((void)(pointer))
 
-// The bundled SIMDe does these lane by lane.
+// The bundled SIMDe does this lane by lane.
 #undef simde_mm_movemask_epi8
 #define simde_mm_movemask_epi8(a) ((int)wasm_i8x16_bitmask((v128_t)(a)))

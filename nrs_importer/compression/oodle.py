@@ -156,7 +156,8 @@ def _compile(roomy: bool) -> tuple[wasmtime.Engine, wasmtime.Module]:
     if not roomy:
         config.memory_reservation = 64 << 20
         config.memory_reservation_for_growth = 0
-        config.memory_guard_size = 1 << 20
+        config.memory_guard_size = 0
+        config.signals_based_traps = False  # Plain branches are the faster checks.
         config.memory_may_move = False
     engine = wasmtime.Engine(config)
     return engine, wasmtime.Module(engine, code)
