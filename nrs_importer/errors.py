@@ -63,6 +63,16 @@ class FileError(NrsError):
     kind = "file"
 
 
+class MissingFileError(FileError):
+    """The data lies in a `.tfc` or `.psf` that the user does not have."""
+
+    kind = "missing-file"
+
+    def __init__(self, cause: str, *, name: str) -> None:
+        super().__init__(cause)
+        self.name = name
+
+
 class SetupError(NrsError):
     """A part of the installation is missing."""
 

@@ -1,0 +1,1 @@
+"""What the readers make, the same for every game: textures, models, materials and outfits."""

@@ -1,0 +1,104 @@
+"""Textures decoded to pictures, top row first."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from . import pixel_formats as formats
+from .dds import dds_file
+from .jpeg import decode_jpeg
+from .png import png_file
+from .texture import Mip, Texture, halvings
+
+# Pillow's mode, decoder and the decoder's arguments.
+_DECODERS: dict[formats.PixelFormat, tuple[str, str, tuple[int | str, ...]]] = {
+    formats.BC1: ("RGBA", "bcn", (1, "DXT1")),
+    formats.BC2: ("RGBA", "bcn", (2, "DXT3")),
+    formats.BC3: ("RGBA", "bcn", (3, "DXT5")),
+    formats.BC4: ("L", "bcn", (4, "BC4")),
+    formats.BC5: ("RGB", "bcn", (5, "BC5")),
+    formats.BC6H: ("RGB", "bcn", (6, "BC6H")),
+    formats.BC7: ("RGBA", "bcn", (7, "BC7")),
+    formats.RGBA8: ("RGBA", "raw", ("RGBA",)),
+    formats.BGRA8: ("RGBA", "raw", ("BGRA",)),
+    formats.G8: ("L", "raw", ("L",)),
+    formats.G16: ("I;16", "raw", ("I;16",)),
+}
+
+
+class ImageFile(NamedTuple):
+    data: bytes
+    extension: str
+    width: int
+    height: int
+
+
+def picture(texture: Texture, max_size: int = 0) -> Image.Image:
+    """The best mip's picture, halved if the texture has no mip that is small enough."""
+    mip = texture.best_mip(max_size)
+    image = decode_mip(texture, mip)
+    if count := halvings(mip, max_size):
+        return resized(image, (max(mip.width >> count, 1), max(mip.height >> count, 1)))
+    return image
+
+
+def file_for_blender(texture: Texture, max_size: int = 0) -> ImageFile:
+    """The best mip as a file that Blender reads: undecoded, wherever it can read that."""
+    mip = texture.best_mip(max_size)
+    if not halvings(mip, max_size):
+        if texture.format.blender_reads_dds:
+            return ImageFile(dds_file(texture, [mip]), "dds", mip.width, mip.height)
+        if texture.format is formats.JPEG and texture.alpha is None:
+            decode_mip(texture, mip)  # Only what decodes cleanly goes to Blender's own reader.
+            return ImageFile(mip.payload.read(), "jpg", mip.width, mip.height)
+    image = picture(texture, max_size)
+    return ImageFile(png_file(image), "png", *image.size)
+
+
+def decode_mip(texture: Texture, mip: Mip) -> Image.Image:
+    data, size = mip.payload.read(), (mip.width, mip.height)
+    if texture.format is formats.JPEG:
+        with texture.export.blamed():
+            image = decode_jpeg(data, size)
+            if texture.alpha:
+                image.putalpha(decode_jpeg(texture.alpha.read(), size).getchannel(0))
+        return image
+    if texture.format is formats.V8U8:
+        return _with_normal_z(
+            np.frombuffer(data, np.uint8).reshape(mip.height, -1, 2) ^ np.uint8(128)
+        )
+    mode, decoder, arguments = _DECODERS[texture.format]
+    image = Image.frombytes(mode, size, data, decoder, *arguments)
+    return _with_normal_z(np.asarray(image)) if texture.format is formats.BC5 else image
+
+
+def resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """Channel by channel: Pillow would weigh colour by alpha, which is seldom opacity here."""
+    if image.mode == "I;16":
+        return image.convert("I").resize(size, Image.Resampling.BOX).convert("I;16")
+    bands = [band.resize(size, Image.Resampling.BOX) for band in image.split()]
+    return Image.merge(image.mode, bands)
+
+
+def rgba_bytes(image: Image.Image) -> NDArray[np.uint8]:
+    if image.mode == "I;16":
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.asarray(image.convert("RGBA"))
+
+
+def _with_normal_z(pixels: NDArray[np.uint8]) -> Image.Image:
+    """Two-channel formats hold normals. Blender, too, rebuilds their blue."""
+    red, green = pixels[..., 0], pixels[..., 1]
+    return Image.fromarray(np.dstack([red, green, _normal_z()[red, green]]))
+
+
+@cache
+def _normal_z() -> NDArray[np.uint8]:
+    squares = np.linspace(-1, 1, 256) ** 2
+    z = np.sqrt(np.clip(1 - squares[:, None] - squares, 0, 1))
+    return np.asarray(np.rint((z + 1) * 127.5), np.uint8)

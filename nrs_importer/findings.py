@@ -1,0 +1,60 @@
+"""What the readers notice on their way, short of raising an error."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Hashable, Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from .errors import MissingFileError, NrsError, describe
+
+
+class Severity(IntEnum):
+    NOTE = 0  # Of interest to `nrs check` alone.
+    WARNING = 1  # A guess, or something that is missing or not understood.
+    FAULT = 2  # A check of the format failed, and the reader went on without that part.
+    FAILURE = 3  # An export or a package could not be had.
+
+
+class Finding(NamedTuple):
+    severity: Severity
+    kind: str
+    cause: str
+    file: str | None = None
+    export: str | None = None
+    offset: int | None = None
+
+    def __str__(self) -> str:
+        return describe(self.cause, self.file, self.export, self.offset)
+
+    @classmethod
+    def of(cls, error: NrsError, severity: Severity = Severity.FAILURE) -> Finding:
+        return cls(severity, error.kind, error.cause, error.file, error.export, error.offset)
+
+
+class Findings:
+    """Findings in the order of arrival, each once. Any thread may add to them."""
+
+    def __init__(self) -> None:
+        self._found: dict[Hashable, Finding] = {}
+        self._lock = threading.Lock()
+
+    def add(self, finding: Finding, once_for: Hashable = None) -> None:
+        """Of the findings with the same `once_for`, only the first is kept."""
+        with self._lock:
+            self._found.setdefault(once_for or finding[1:5], finding)
+
+    def add_error(self, error: NrsError, severity: Severity = Severity.FAILURE) -> None:
+        """A missing file is one warning, however many exports it costs."""
+        if isinstance(error, MissingFileError):
+            self.add(Finding.of(error, Severity.WARNING), (error.file, error.name.casefold()))
+        else:
+            self.add(Finding.of(error, severity))
+
+    def __iter__(self) -> Iterator[Finding]:
+        with self._lock:
+            return iter(list(self._found.values()))
+
+    def at_least(self, severity: Severity) -> list[Finding]:
+        return [finding for finding in self if finding.severity >= severity]

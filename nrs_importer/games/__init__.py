@@ -1,0 +1,105 @@
+"""The games, told apart by their headers, and the way from an export to its asset."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ..assets.material import Material
+from ..assets.model import Model, Skeleton
+from ..assets.texture import Texture
+from ..assets.wardrobe import Wardrobe
+from ..errors import FormatError, UnsupportedError, blaming
+from ..package.cursor import Cursor
+from ..package.export import Export
+from ..package.files import GameFile
+from ..package.hints import with_hints
+from ..package.image import Image
+from ..package.package import Package
+from ..package.tables import read_tables
+from ..package.values import Reference
+from ..settings import Settings
+from . import ij2, mk11, mkx
+from .game import Follow, Game, Kind
+from .refusals import refusal, require_unencrypted
+
+__all__ = ["GAMES", "Follow", "Game", "Kind"]
+
+GAMES = {game.code: game for game in (ij2.GAME, mk11.GAME, mkx.GAME)}
+
+
+def open_package(path: str | os.PathLike[str], settings: Settings | None = None) -> Package:
+    """Read a package's header and tables, and nothing else."""
+    path, settings = Path(path).absolute(), settings or Settings()
+    with blaming(path.name):
+        file = GameFile(path)
+        require_unencrypted(file)
+        plain = Image(file)
+        start = plain.read(0, min(file.size, 32))
+        game = next((game for game in GAMES.values() if game.recognises(start)), None)
+        if game is None:
+            raise refusal(path, start)
+        try:
+            header = game.read_header(Cursor(plain), settings)
+        except FormatError as error:
+            fault = "the file is cut off or damaged" if error.kind == "short" else "it is damaged"
+            error.cause = f"{fault} in its header: {error.cause}"
+            raise
+        image = Image(file, header.chunks, header.codec) if header.chunks else plain
+        image.require_whole_file()
+        tables = read_tables(image, header, game.read_imports, game.read_exports)
+        schema = game.schema
+        if settings.hints_file:
+            schema = with_hints(schema, settings.hints_file, game.code, GAMES)
+        return Package(game.code, file, header, image, tables, schema, game.kinds, settings)
+
+
+def game_of(package: Package) -> Game:
+    return GAMES[package.game]
+
+
+def kind_of(export: Export) -> Kind:
+    return GAMES[export.package.game].kind_of(export.class_name)
+
+
+def follow_within(owner: Export, value: object) -> Export | None:
+    """A `Follow` that stays inside the package."""
+    if isinstance(value, Reference) and value.target > 0:
+        return owner.package.exports[value.target - 1]
+    return None
+
+
+def read_texture(export: Export) -> Texture:
+    """Where its mips lie. No pixel is read."""
+    with export.blamed():
+        _require(export, Kind.TEXTURE)
+        return game_of(export.package).textures[export.class_name.lower()](export)
+
+
+def read_model(export: Export, follow: Follow = follow_within) -> Model:
+    with export.blamed():
+        _require(export, Kind.MESH)
+        return game_of(export.package).meshes[export.class_name.lower()](export, follow)
+
+
+def read_skeleton(export: Export) -> Skeleton:
+    with export.blamed():
+        _require(export, Kind.SKELETON)
+        return game_of(export.package).skeletons[export.class_name.lower()](export)
+
+
+def read_material(export: Export, follow: Follow = follow_within, slot_name: str = "") -> Material:
+    """An export of any class will do: only its properties count."""
+    read = game_of(export.package).read_material
+    with export.blamed():
+        return read(export, follow, slot_name) if read else Material(export, {})
+
+
+def read_wardrobe(package: Package) -> Wardrobe | None:
+    """None for a package without outfits or gear."""
+    return game_of(package).read_wardrobe(package)
+
+
+def _require(export: Export, kind: Kind) -> None:
+    if kind_of(export) is not kind:
+        raise UnsupportedError(f"a {export.class_name} is not a {kind.value} that can be read")

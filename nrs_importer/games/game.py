@@ -1,0 +1,69 @@
+"""All that differs between games. Each has one of these, and nothing else asks which it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+from ..assets.material import Material
+from ..assets.model import Model, Skeleton
+from ..assets.texture import Texture
+from ..assets.wardrobe import Wardrobe
+from ..package.cursor import Cursor
+from ..package.export import Export
+from ..package.package import Package
+from ..package.schema import Schema
+from ..package.tables import ExportRow, Header, ImportRow
+from ..settings import Settings
+
+# The export that a property's value refers to, given the export that holds the property.
+Follow = Callable[[Export, object], Export | None]
+
+
+class Kind(Enum):
+    TEXTURE = "texture"
+    MESH = "mesh"
+    SKELETON = "skeleton"
+    MATERIAL = "material"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Game:
+    """Class names are in lower case."""
+
+    code: str
+    title: str
+    recognises: Callable[[bytes], bool]  # By the file's first bytes.
+    read_header: Callable[[Cursor, Settings], Header]
+    read_imports: Callable[[Cursor, int], list[ImportRow]]
+    read_exports: Callable[[Cursor, int], list[ExportRow]]
+    schema: Schema
+    textures: Mapping[str, Callable[[Export], Texture]]
+    meshes: Mapping[str, Callable[[Export, Follow], Model]] = field(default_factory=dict)
+    skeletons: Mapping[str, Callable[[Export], Skeleton]] = field(default_factory=dict)
+    read_material: Callable[[Export, Follow, str], Material] | None = None
+    read_wardrobe: Callable[[Package], Wardrobe | None] = lambda package: None
+    other_classes: frozenset[str] = frozenset()  # Known to start with properties.
+    blob_classes: frozenset[str] = frozenset()  # Read by the export that refers to them.
+    fighter_name: Callable[[str], str | None] = lambda package_name: None
+    advice: Callable[[Package], str | None] = lambda package: None
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        materials = ("material", "materialinstanceconstant", "materialinstanceconstanttemplate")
+        return {
+            **dict.fromkeys(("package", "objectreferencer", *self.other_classes), Kind.OTHER),
+            **dict.fromkeys(self.schema.database_classes | self.blob_classes, Kind.OTHER),
+            **dict.fromkeys(materials if self.read_material else (), Kind.MATERIAL),
+            **dict.fromkeys(self.textures, Kind.TEXTURE),
+            **dict.fromkeys(self.meshes, Kind.MESH),
+            **dict.fromkeys(self.skeletons, Kind.SKELETON),
+        }
+
+    def kind_of(self, class_name: str) -> Kind:
+        folded = class_name.lower()
+        is_instance = self.read_material and folded.startswith("materialinstance")
+        return self.kinds.get(folded, Kind.MATERIAL if is_instance else Kind.OTHER)

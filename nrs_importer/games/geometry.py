@@ -1,0 +1,221 @@
+"""From the games' space to Blender's, and the checks that every LOD and skeleton must pass."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from struct import Struct
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import limits
+from ..assets.model import Mesh, Skeleton, Skin, Slot
+from ..errors import FormatError
+from ..findings import Severity
+from ..package.cursor import Cursor
+from ..package.export import Export
+
+_MIRROR = np.array([[0.0, -1, 0], [-1, 0, 0], [0, 0, 1]])  # Its own inverse.
+_METRES = 0.01
+_FARTHEST = 1e8  # In cm. Past it, the numbers are not positions.
+_WINDING_SAMPLE = 4096
+_STREAM = Struct("<III")
+
+
+class Section(NamedTuple):
+    slot: int
+    first_index: int
+    triangle_count: int
+    chunk: int | None = None  # Given where a section must keep to its chunk's vertices.
+
+
+class SkinChunk(NamedTuple):
+    first_vertex: int
+    bone_map: NDArray[np.uint16]
+    rigid_count: int
+    soft_count: int
+
+    @property
+    def end(self) -> int:
+        return self.first_vertex + self.rigid_count + self.soft_count
+
+
+def require(holds: object, cause: str, kind: str = "mesh") -> None:
+    if not holds:
+        raise FormatError(cause, kind=kind)
+
+
+def _mirrored(vectors: NDArray[Any], scale: float = 1.0) -> NDArray[np.float32]:
+    turned = vectors[:, (1, 0, 2)] * np.array([-scale, -scale, scale], np.float32)
+    return np.ascontiguousarray(turned, np.float32)
+
+
+def points(stored: NDArray[np.float32]) -> NDArray[np.float32]:
+    with np.errstate(invalid="ignore"):
+        require((np.abs(stored) < _FARTHEST).all(), "its positions are not all numbers in range")
+    return _mirrored(stored, _METRES)
+
+
+def unit_normals(export: Export, stored: NDArray[Any], tolerance: float) -> NDArray[np.float32]:
+    normals = _mirrored(stored)
+    lengths = np.sqrt(np.einsum("ij,ij->i", normals, normals))
+    wrong = int(np.count_nonzero(np.abs(lengths - 1) > tolerance))
+    require(10 * wrong <= len(normals), "its normals do not have length 1")
+    if wrong:
+        export.report(Severity.FAULT, "mesh", f"{wrong:,} of its normals do not have length 1")
+    normals /= np.maximum(lengths, 1e-6)[:, None]
+    return normals
+
+
+def uv_sets(stored: NDArray[np.float16]) -> tuple[NDArray[np.float32], ...]:
+    """From one row of u, v pairs for each vertex. The games' v runs down."""
+    with np.errstate(invalid="ignore"):
+        pairs = np.nan_to_num(stored.astype(np.float32), copy=False, posinf=0, neginf=0)
+    pairs[:, 1::2] = 1 - pairs[:, 1::2]
+    return tuple(pairs[:, at : at + 2].copy() for at in range(0, pairs.shape[1], 2))
+
+
+def read_stream(
+    cursor: Cursor, what: str, dtype: str, width: int, count: int | None = None
+) -> NDArray[Any]:
+    """A stride, a count twice, then a row of `width` numbers for each vertex."""
+    stride, stated, stored = cursor.unpack(_STREAM)
+    row_size = np.dtype(dtype).itemsize * width
+    cursor.require(stride == row_size, f"its {what} have a stride of {stride:,}", "mesh")
+    counts_agree = stated == stored and count in (None, stored)
+    cursor.require(counts_agree, f"its {what} are not one for each vertex", "mesh")
+    return cursor.array(dtype, limits.VERTICES.check(stored), width)
+
+
+def read_uvs(cursor: Cursor, count: int | None = None) -> NDArray[np.float16]:
+    set_count = limits.UV_SETS.check(cursor.u32())
+    cursor.require(set_count, "it has no UV set", "mesh")
+    return read_stream(cursor, "UVs", "<f2", 2 * set_count, count)
+
+
+def read_byte_normals(export: Export, cursor: Cursor, count: int | None = None) -> NDArray[Any]:
+    pairs = read_stream(cursor, "normals", "u1", 8, count)
+    return unit_normals(export, pairs[:, 4:7] / np.float32(127.5) - 1, tolerance=0.1)
+
+
+def read_chunks(cursor: Cursor) -> list[SkinChunk]:
+    chunks = []
+    for _ in range(limits.SECTIONS.check(cursor.u32())):
+        first_vertex = cursor.u32()
+        cursor.require(not any(cursor.take(16)), "a chunk has a layout that is not known", "mesh")
+        chunks.append(SkinChunk(first_vertex, cursor.array("<u2"), cursor.u32(), cursor.u32()))
+        cursor.skip(4)
+    return chunks
+
+
+def skin(
+    export: Export, packed: NDArray[np.uint8], chunks: Sequence[SkinChunk], rig: Skeleton | None
+) -> Skin:
+    """From 8 bytes a vertex: four 10-bit bones of its chunk, then three of the four weights."""
+    used = sorted((chunk for chunk in chunks if chunk.end > chunk.first_vertex), key=lambda c: c[0])
+    borders = [0, *(chunk.end for chunk in used)]
+    covered = [chunk.first_vertex for chunk in used] + [len(packed)] == borders
+    require(covered, "its chunks do not cover each vertex once")
+
+    stored_sum = packed[:, 5:].sum(axis=1, dtype=np.int32)
+    require((stored_sum <= 255).all(), "a vertex's weights add up to more than 1")
+    weights = np.column_stack([packed[:, 5:], (255 - stored_sum).astype(np.uint8)])
+    shifts = np.array([0, 10, 20, 30], np.int64)
+    local = ((packed.view("<i8") >> shifts) & 0x3FF).astype(np.int32) * (weights > 0)
+    bones = np.empty_like(local)
+    for chunk in used:
+        own = slice(chunk.first_vertex, chunk.end)
+        require(local[own].max() < len(chunk.bone_map), "a vertex's bone is not in its bone map")
+        in_rig = rig is None or chunk.bone_map.max() < len(rig.names)
+        require(in_rig, "a bone map names a bone that the skeleton does not have")
+        bones[own] = chunk.bone_map[local[own]]
+        if np.count_nonzero(weights[own] == 255) != chunk.rigid_count:
+            export.report(Severity.NOTE, "rigid-count", "a chunk miscounts its rigid vertices")
+    return Skin(bones * (weights > 0), weights)
+
+
+def triangles(
+    indices: NDArray[Any],
+    sections: Sequence[Section],
+    vertex_count: int,
+    chunks: Sequence[SkinChunk] = (),
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The sections' triangles, and the slot of each."""
+    counts = [section.triangle_count for section in sections]
+    limits.TRIANGLES.check(sum(counts))
+    require(sum(counts) <= 2 * len(indices), "its sections lie over each other")
+    parts = [np.empty(0, np.int32)]
+    for slot, first, count, chunk in sections:
+        limits.SLOTS.check(slot + 1)
+        part = indices[first : first + 3 * count]
+        require(len(part) == 3 * count, "a section lies outside the index list")
+        if count:
+            require(part.max() < vertex_count, "a triangle names a vertex that is not there")
+            if chunk is not None:
+                require(chunk < len(chunks), "a section names a chunk that is not there")
+                inside = chunks[chunk].first_vertex <= part.min() and part.max() < chunks[chunk].end
+                require(inside, "a section uses vertices outside its chunk")
+            parts.append(part.astype(np.int32))
+    slots = np.repeat(np.array([section.slot for section in sections], np.int32), counts)
+    return np.concatenate(parts).reshape(-1, 3), slots
+
+
+def slots_for(named: Sequence[Slot], sections: Sequence[Section]) -> tuple[Slot, ...]:
+    count = limits.SLOTS.check(max([len(named), *(section.slot + 1 for section in sections)]))
+    padded = [*named, *[Slot("", None)] * (count - len(named))]
+    return tuple(Slot(name or f"slot{i}", material) for i, (name, material) in enumerate(padded))
+
+
+def facing_outward(export: Export, mesh: Mesh) -> Mesh:
+    """The mirror makes the stored order right. If the normals say otherwise, they decide."""
+    sample = mesh.triangles[:: max(len(mesh.triangles) // _WINDING_SAMPLE, 1)]
+    a, b, c = (mesh.positions[sample[:, corner]] for corner in range(3))
+    agreement = np.einsum("ij,ij->i", np.cross(b - a, c - a), mesh.normals[sample].sum(axis=1))
+    if np.count_nonzero(agreement < 0) <= np.count_nonzero(agreement > 0):
+        return mesh
+    # Twins split evenly, so a sample of a two-sided sheet can tip either way: count them all.
+    if len(sample) < len(mesh.triangles):
+        a, b, c = (mesh.positions[mesh.triangles[:, corner]] for corner in range(3))
+        normals = mesh.normals[mesh.triangles].sum(axis=1)
+        if np.sign(np.einsum("ij,ij->i", np.cross(b - a, c - a), normals)).sum() >= 0:
+            return mesh
+    export.report(Severity.NOTE, "winding", "its triangles face against its normals: reversed")
+    return replace(mesh, triangles=np.ascontiguousarray(mesh.triangles[:, ::-1]))
+
+
+def note_implausible(export: Export, mesh: Mesh) -> None:
+    try:
+        bounds = export.properties["Bounds"]
+        box = [[float(bounds[part][axis]) for axis in "YXZ"] for part in ("Origin", "BoxExtent")]
+    except (KeyError, TypeError, ValueError):
+        return
+    centre, extent = np.array(box) * _METRES
+    with np.errstate(invalid="ignore"):
+        outside = np.abs(mesh.positions - centre * (-1, -1, 1)) > extent * 1.05 + 0.01
+    if outside.any():
+        export.report(Severity.NOTE, "implausible", "some of its vertices lie outside its Bounds")
+
+
+def skeleton(
+    export: Export,
+    names: Sequence[str],
+    parents: Sequence[int],
+    rotations: NDArray[Any],
+    heads: NDArray[Any],
+) -> Skeleton:
+    """From rotations for column vectors and heads, both in the game's model space."""
+    with np.errstate(invalid="ignore"):
+        in_range = (np.abs(rotations) < _FARTHEST).all() and (np.abs(heads) < _FARTHEST).all()
+    require(in_range, "its bones' matrices are not all numbers in range", "skeleton")
+    left, scales, right = np.linalg.svd(_MIRROR @ rotations.astype(np.float64) @ _MIRROR)
+    require((scales > 1e-6).all(), "a bone's matrix is not a rotation", "skeleton")
+    left[:, :, 2] *= np.sign(np.linalg.det(left @ right))[:, None]  # A bone cannot be mirrored.
+    matrices = np.tile(np.eye(4), (len(names), 1, 1))
+    matrices[:, :3, :3] = left @ right
+    matrices[:, :3, 3] = heads.astype(np.float64) @ _MIRROR * _METRES
+    left_side = [name in ("LeftArm", "LeftHand", "LeftUpLeg", "LeftFoot") for name in names]
+    if (matrices[left_side, 0, 3] < 0).any():
+        export.report(Severity.NOTE, "implausible", "a left limb's bone lies on the right")
+    return Skeleton(export, tuple(names), (-1, *parents[1:]), matrices)

@@ -1,0 +1,44 @@
+"""A model from those of its parts that pass their checks. The rest are reported and skipped."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from ..assets.model import Mesh, Model, Skeleton
+from ..errors import FormatError, MissingFileError, NrsError, UnsupportedError
+from ..findings import Severity
+from ..package.export import Export
+
+
+def skeleton_or_none(export: Export | None, read: Callable[[Export], Skeleton]) -> Skeleton | None:
+    if export is None:
+        return None
+    try:
+        with export.blamed():
+            return read(export)
+    except FormatError as error:
+        error.cause += ", so the skeleton is skipped"
+        export.package.findings.add_error(error)
+        return None
+
+
+def model_of(
+    export: Export, readers: Sequence[Callable[[], Mesh]], skeleton: Skeleton | None = None
+) -> Model:
+    lods: list[Mesh] = []
+    problems: list[NrsError] = []
+    for number, read in enumerate(readers):
+        try:
+            with export.blamed():
+                lods.append(read())
+        except MissingFileError as error:
+            problems.append(error)
+        except (FormatError, UnsupportedError) as error:
+            error.cause = f"LOD {number} is skipped: {error.cause}"
+            problems.append(error)
+    if problems and not lods:
+        raise problems[0]
+    for problem in problems:
+        export.package.findings.add_error(problem, Severity.FAULT)
+    lods.sort(key=lambda lod: -len(lod.positions))
+    return Model(export, tuple(lods), skeleton)

@@ -1,0 +1,24 @@
+"""Mortal Kombat 11."""
+
+from __future__ import annotations
+
+from ..game import Game
+from . import container, fighters, materials, meshes, schema, skeletons, textures, wardrobe
+
+GAME = Game(
+    code="MK11",
+    title="Mortal Kombat 11",
+    recognises=container.recognises,
+    read_header=container.read_header,
+    read_imports=container.read_imports,
+    read_exports=container.read_exports,
+    schema=schema.SCHEMA,
+    textures={"texture2d": textures.read_texture},
+    meshes={"skeletalmesh": meshes.read_skeletal_mesh},
+    skeletons={"skeleton": skeletons.read_skeleton},
+    read_material=materials.read_material,
+    read_wardrobe=wardrobe.read_wardrobe,
+    other_classes=frozenset({"capitempresetsasset", "capcharacterpreset"}),
+    fighter_name=fighters.fighter_name,
+    advice=fighters.advice,
+)

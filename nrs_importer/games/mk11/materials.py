@@ -1,0 +1,46 @@
+"""What a material's texture parameters are taken to mean."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from ...assets.material import Material, Role
+from ...errors import FormatError
+from ...package.export import Export
+from ...package.values import as_integer
+from ..game import Follow
+from ..parameters import read_parameters
+
+_PARAMETERS = {Role.COLOR: "ColorOverride", Role.NORMAL: "Normal", Role.RMA: "RMA", Role.ID: "Id"}
+_UNCOMPRESSED = 2
+
+
+def read_material(export: Export, follow: Follow, slot_name: str) -> Material:
+    found = read_parameters(export, follow)
+    textures = found.textures
+    roles = {role: found.texture_named(name) for role, name in _PARAMETERS.items()}
+    others = {name: texture for name, texture in textures.items() if name not in roles.values()}
+    roles[Role.PALETTE] = _palette(others)
+    roles[Role.OPACITY] = next(
+        (name for name in others if "opacity" in name.lower() or "alpha" in name.lower()), None
+    )
+    return Material(
+        export,
+        textures,
+        {role: name for role, name in roles.items() if name},
+        is_film="eyefilm" in slot_name.lower() or found.descends_from("EyeFilm"),
+    )
+
+
+def _palette(textures: dict[str, Export]) -> str | None:
+    by_texture = [name for name, found in textures.items() if found.name.upper().endswith("_CPT")]
+    if named := by_texture or [name for name in textures if "palette" in name.lower()]:
+        return named[0]
+    uncompressed = [name for name, texture in textures.items() if _is_uncompressed(texture)]
+    return uncompressed[0] if len(uncompressed) == 1 else None
+
+
+def _is_uncompressed(texture: Export) -> bool:
+    with suppress(FormatError):  # Whoever reads the texture reports it.
+        return as_integer(texture.properties.get("Format")) == _UNCOMPRESSED
+    return False

@@ -1,0 +1,48 @@
+"""Skeleton: names in a property, then bind matrices, then the parents somewhere after them."""
+
+from __future__ import annotations
+
+import struct
+
+from ... import limits
+from ...assets.model import Skeleton
+from ...errors import FormatError
+from ...package.export import Export
+
+_LOCAL_POSE_SIZE = 28
+_MOST_FALSE_STARTS = 1000
+
+
+def read_skeleton(export: Export) -> Skeleton:
+    from .. import geometry  # Listing a package should not wait for numpy.
+
+    index_of = export.properties.get("NameIndexMap")
+    if not isinstance(index_of, dict) or not index_of:
+        raise FormatError("it has no NameIndexMap", kind="skeleton")
+    count = limits.BONES.check(len(index_of))
+    indices = {index for index in index_of.values() if type(index) is int}
+    cursor = export.tail()
+    cursor.require(indices == set(range(count)), "its bones are not numbered once each", "skeleton")
+    cursor.require(cursor.u32() == count, "it counts its poses and names differently", "skeleton")
+    cursor.skip(count * _LOCAL_POSE_SIZE)
+    cursor.require(cursor.u32() == count, "it counts its matrices differently", "skeleton")
+    matrices = cursor.array("<f4", count, 16).reshape(count, 4, 4)
+    is_affine = (matrices[:, :, 3].round(3) == (0, 0, 0, 1)).all()
+    cursor.require(is_affine, "a bone's matrix does not end in 0, 0, 0, 1", "skeleton")
+
+    parents = _find_parents(cursor.take(cursor.remaining), count)
+    names = sorted(index_of, key=index_of.__getitem__)
+    rotations = matrices[:, :3, :3].transpose(0, 2, 1)
+    return geometry.skeleton(export, names, parents, rotations, matrices[:, 3, :3])
+
+
+def _find_parents(rest: bytes, count: int) -> tuple[int, ...]:
+    start, at = struct.pack("<Ih", count, 0), -1
+    for _ in range(_MOST_FALSE_STARTS):
+        at = rest.find(start, at + 1)
+        if not 0 <= at <= len(rest) - 4 - 2 * count:
+            break
+        parents = struct.unpack_from(f"<{count}h", rest, at + 4)
+        if all(0 <= parents[bone] < bone for bone in range(1, count)):
+            return parents
+    raise FormatError("its table of parents cannot be found", kind="skeleton")

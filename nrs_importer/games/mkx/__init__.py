@@ -1,0 +1,55 @@
+"""Mortal Kombat X."""
+
+from __future__ import annotations
+
+import re
+
+from ...assets.model import Model, Skeleton
+from ...package.export import Export
+from ..game import Follow, Game
+from . import container, materials, textures
+
+# The mesh readers are imported when they are called: listing a package should not wait for numpy.
+
+
+def _read_skeletal_mesh(export: Export, follow: Follow) -> Model:
+    from .skeletal import read_skeletal_mesh
+
+    return read_skeletal_mesh(export, follow)
+
+
+def _read_skeleton(export: Export) -> Skeleton:
+    from .skeletal import read_skeleton
+
+    return read_skeleton(export)
+
+
+def _read_static_mesh(export: Export, follow: Follow) -> Model:
+    from .static import read_static_mesh
+
+    return read_static_mesh(export)
+
+
+def _fighter_name(package_name: str) -> str | None:
+    match = re.fullmatch(
+        r"CHAR_([A-Z0-9]+)_(?!ScriptAssets)([A-Z0-9]+)", package_name, re.IGNORECASE
+    )
+    return f"{match[1]} {match[2]}" if match else None
+
+
+GAME = Game(
+    code="MKX",
+    title="Mortal Kombat X",
+    recognises=container.recognises,
+    read_header=container.read_header,
+    read_imports=container.read_imports,
+    read_exports=container.read_exports,
+    schema=container.SCHEMA,
+    textures={"texture2d": textures.read_texture, "texturejpeg": textures.read_jpeg_texture},
+    meshes={"skeletalmesh": _read_skeletal_mesh, "staticmesh": _read_static_mesh},
+    skeletons={"skeleton": _read_skeleton},
+    read_material=materials.read_material,
+    other_classes=frozenset({"skeletalmeshsocket"}),
+    blob_classes=frozenset({"binaryblobjpeg"}),
+    fighter_name=_fighter_name,
+)

@@ -1,0 +1,119 @@
+"""Skeleton and SkeletalMesh."""
+
+from __future__ import annotations
+
+from struct import Struct
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import limits
+from ...assets.model import Mesh, Model, Skeleton, Slot
+from ...findings import Severity
+from ...package.cursor import Cursor
+from ...package.export import Export
+from ...package.tables import spell
+from ...package.values import as_list, as_structs, as_text
+from .. import geometry
+from ..bulk import read_bulk_record
+from ..game import Follow
+from ..lods import model_of, skeleton_or_none
+from .textures import NOT_INLINE
+
+_NAME = Struct("<II")
+_SECTION = Struct("<H2xIIx")
+
+
+def read_skeleton(export: Export) -> Skeleton:
+    cursor = export.tail()
+    with np.errstate(invalid="ignore"):
+        poses = cursor.array("<f4", limits.BONES.check(cursor.u32()), 7).astype(np.float64)
+    parents = cursor.array("<u2", limits.BONES.check(cursor.u32())).tolist()
+    names = [spell(export.package.names, *name) for name in cursor.rows(_NAME, limits.BONES)]
+    export.note_unread(cursor)
+    checks = {
+        "its three arrays differ in length": 0 < len(names) == len(parents) == len(poses),
+        "a bone comes before its parent": all(p < i for i, p in enumerate(parents) if i),
+        "its poses are not all numbers": np.isfinite(poses).all(),
+    }
+    for cause, holds in checks.items():
+        geometry.require(holds, cause, "skeleton")
+    lengths = np.linalg.norm(poses[:, :4], axis=1)
+    geometry.require((abs(lengths - 1) < 0.01).all(), "a quaternion's length is not 1", "skeleton")
+
+    rotations, heads = _rotation_matrices(poses[:, :4] / lengths[:, None]), poses[:, 4:].copy()
+    for bone, parent in list(enumerate(parents))[1:]:
+        heads[bone] = heads[parent] + rotations[parent] @ heads[bone]
+        rotations[bone] = rotations[parent] @ rotations[bone]
+    return geometry.skeleton(export, names, parents, rotations, heads)
+
+
+def _rotation_matrices(quaternions: NDArray[np.float64]) -> NDArray[np.float64]:
+    x, y, z, w = quaternions.T
+    rows = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+    ]
+    return np.array(rows).transpose(2, 0, 1).copy()
+
+
+def read_skeletal_mesh(export: Export, follow: Follow) -> Model:
+    cursor = export.tail()
+    skeleton = skeleton_or_none(follow(export, export.properties.get("Skeleton")), read_skeleton)
+    lod_count = limits.LODS.check(cursor.u32())
+    if lod_count > 1:
+        cause = f"it has {lod_count} LODs, and only the layout of the first is known"
+        export.report(Severity.WARNING, "more-lods", cause)
+    model = model_of(export, [lambda: _read_lod(export, cursor, skeleton)][:lod_count], skeleton)
+    export.note_unread(cursor)
+    return model
+
+
+def _read_lod(export: Export, cursor: Cursor, skeleton: Skeleton | None) -> Mesh:
+    cursor.skip(4)
+    sections = [geometry.Section(*row) for row in cursor.rows(_SECTION, limits.SECTIONS)]
+    short_indices, long_indices = cursor.array("<u2"), cursor.array("<u4")
+    for item_size in (2, 2, 1):  # Shadow indices, bones in use, shadow flags.
+        cursor.skip_array(item_size)
+    chunks = geometry.read_chunks(cursor)
+    cursor.skip(4)
+    count = cursor.u32()
+    for item_size in (16, 1):  # Edges, required bones.
+        cursor.skip_array(item_size)
+    for _source_points in range(2):
+        read_bulk_record(cursor, NOT_INLINE)
+    positions = geometry.read_stream(cursor, "positions", "<f4", 3, count)
+    normals = geometry.read_byte_normals(export, cursor, count)
+    influences = geometry.read_stream(cursor, "weights", "u1", 8, count)
+    uvs = geometry.read_uvs(cursor)
+    cursor.require(len(uvs) in (count, 2 * count), "its UVs are not one for each vertex", "mesh")
+
+    _note_material_map(export)
+    indices = long_indices if len(long_indices) else short_indices
+    triangles, triangle_slots = geometry.triangles(indices, sections, count)
+    slots = [slot_for(material) for material in as_list(export.properties.get("Materials"))]
+    mesh = Mesh(
+        positions=geometry.points(positions),
+        normals=normals,
+        uv_sets=geometry.uv_sets(uvs[:count]),
+        triangles=triangles,
+        triangle_slots=triangle_slots,
+        slots=geometry.slots_for(slots, sections),
+        skin=geometry.skin(export, influences, chunks, skeleton),
+    )
+    geometry.note_implausible(export, mesh)
+    return geometry.facing_outward(export, mesh)
+
+
+def slot_for(material: object) -> Slot:
+    return Slot(as_text(material).rpartition(".")[2], material)
+
+
+def _note_material_map(export: Export) -> None:
+    """The public readers disagree on whether the map applies. It is not applied here."""
+    first_lod = (as_structs(export.properties.get("LODInfo")) or [{}])[0]
+    mapping = as_list(first_lod.get("LODMaterialMap"))
+    if mapping != list(range(len(mapping))):
+        cause = "its LODMaterialMap is not applied, so its materials may be in the wrong slots"
+        export.report(Severity.WARNING, "material-map", cause)

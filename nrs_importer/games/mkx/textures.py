@@ -1,0 +1,68 @@
+"""Texture2D, and TextureJPEG with the blobs that hold its colour and its alpha."""
+
+from __future__ import annotations
+
+from ... import limits
+from ...assets import pixel_formats as formats
+from ...assets.texture import Mip, Texture
+from ...compression.codecs import Method
+from ...errors import FormatError
+from ...findings import Severity
+from ...package.export import Export
+from ...package.payloads import InCompanion, InPackage, Payload
+from ...package.values import Reference, as_integer
+from .. import bulk, textures
+from .container import codec_for
+
+_ZLIB, _LZO, _ELSEWHERE = 0x02, 0x10, 0x40
+NOT_INLINE = bulk.IN_CACHE | bulk.NO_DATA | _ELSEWHERE
+_FORMATS = {
+    **{number: textures.PIXEL_FORMATS[number] for number in (3, 5, 6, 7, 21, 22, 27)},
+    2: formats.BGRA8,
+    24: formats.BC5,  # The public readers disagree on its number. The size check must hold.
+}
+
+
+def read_texture(export: Export) -> Texture:
+    def place(record: bulk.BulkRecord) -> Payload:
+        method = Method.ZLIB if record.flags & _ZLIB else Method.LZO
+        codec = codec_for(method) if record.flags & (_ZLIB | _LZO) else None
+        size = record.size if codec else record.stored_size
+        if record.flags & bulk.IN_CACHE:
+            return InCompanion(export, record.offset, size, codec, None, bulk.cache_names(export))
+        return InPackage(export, record.offset, size, codec, None)
+
+    pixel_format = textures.pixel_format_of(export, _FORMATS)
+    return textures.checked_texture(export, pixel_format, bulk.read_mips(export, NOT_INLINE, place))
+
+
+def read_jpeg_texture(export: Export) -> Texture:
+    color = _blob(export, "JPEGCompressedColor")
+    if color is None:
+        raise FormatError("it names no JPEG in this package", kind="jpeg")
+    width, height = (as_integer(export.properties.get(name)) or 0 for name in ("SizeX", "SizeY"))
+    if min(width, height) <= 0:
+        from ...assets.jpeg import open_jpeg
+
+        width, height = open_jpeg(color.read()).size
+    limits.JPEG_SIDE.check(max(width, height))
+    mips = (Mip(width, height, color),)
+    return Texture(export, formats.JPEG, mips, alpha=_blob(export, "JPEGCompressedAlpha"))
+
+
+def _blob(texture: Export, name: str) -> Payload | None:
+    reference = texture.properties.get(name)
+    if not isinstance(reference, Reference) or reference.target < 0:
+        return None
+    try:
+        cursor = texture.package.exports[reference.target - 1].tail()
+        size = cursor.u32()
+        cursor.require(2 <= size <= cursor.remaining, "its length does not fit its export")
+    except FormatError as error:
+        cause = f"its JPEG, {reference}, is damaged: {error.cause}"
+        raise FormatError(cause, kind="jpeg", offset=error.offset) from error
+    if size != cursor.remaining or cursor.source.read(cursor.at + size - 2, 2) != b"\xff\xd9":
+        texture.report(
+            Severity.FAULT, "jpeg", f"its JPEG, {reference}, does not end where it should"
+        )
+    return InPackage(texture, cursor.at, size, None, None)

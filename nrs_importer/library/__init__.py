@@ -1,0 +1,1 @@
+"""Many packages: a game folder's index, and references from one package into another."""

@@ -1,0 +1,86 @@
+"""Reading records one after another, with every count checked against the bytes that remain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from struct import Struct
+from typing import TYPE_CHECKING, Any
+
+from .. import limits
+from ..compression.segment import Source
+from ..errors import FormatError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_U32 = Struct("<I")
+_I32 = Struct("<i")
+
+
+class InMemory:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.size = len(data)
+
+    def read(self, offset: int, size: int) -> bytes:
+        return self.data[offset : offset + size]
+
+
+class Cursor:
+    """A position in a range of a source. What it skips is never read or unpacked."""
+
+    def __init__(self, source: Source, at: int = 0, end: int | None = None) -> None:
+        self.source = source
+        self.at = at
+        self.end = source.size if end is None else end
+
+    @property
+    def remaining(self) -> int:
+        return self.end - self.at
+
+    def fault(self, cause: str, kind: str = "layout") -> FormatError:
+        return FormatError(cause, kind=kind, offset=self.at)
+
+    def require(self, holds: object, cause: str, kind: str = "layout") -> None:
+        if not holds:
+            raise self.fault(cause, kind)
+
+    def skip(self, size: int) -> None:
+        if not 0 <= size <= self.remaining:
+            raise self.fault(f"{size:,} bytes are needed where {self.remaining:,} remain", "short")
+        self.at += size
+
+    def take(self, size: int) -> bytes:
+        self.skip(size)
+        return self.source.read(self.at - size, size)
+
+    def unpack(self, layout: Struct) -> tuple[Any, ...]:
+        return layout.unpack(self.take(layout.size))
+
+    def u32(self) -> int:
+        return int(self.unpack(_U32)[0])
+
+    def rows(self, layout: Struct, limit: limits.Limit) -> Iterator[tuple[Any, ...]]:
+        """A count, then that many records."""
+        return layout.iter_unpack(self.take(limit.check(self.u32()) * layout.size))
+
+    def skip_array(self, item_size: int) -> None:
+        self.skip(self.u32() * item_size)
+
+    def array(self, dtype: str, count: int | None = None, width: int = 0) -> NDArray[Any]:
+        """`count` items, or as many as the next word says; `width` makes each a row."""
+        import numpy as np  # Listing a package should not wait for numpy.
+
+        count = self.u32() if count is None else count
+        values = np.frombuffer(self.take(count * np.dtype(dtype).itemsize * (width or 1)), dtype)
+        return values.reshape(count, width) if width else values
+
+    def string(self) -> str:
+        (length,) = self.unpack(_I32)
+        limits.NAME_LENGTH.check(abs(length))
+        if length < 0:
+            text = self.take(-2 * length).decode("utf-16-le", "replace")
+        else:
+            text = self.take(length).decode("latin-1")
+        self.require(not text or text[-1] == "\0", "a string does not end in NUL", "string")
+        return text[:-1]

@@ -1,0 +1,167 @@
+"""An open package: its tables, and the way to everything else."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from .. import limits
+from ..compression.segment import cut_off
+from ..errors import FormatError
+from ..findings import Finding, Findings, Severity
+from ..settings import Settings
+from .export import Export
+from .files import GameFile, Neighbours
+from .image import Image
+from .schema import Schema
+from .tables import Header, Paths, Tables
+from .tags import TagReader
+
+
+class Import(NamedTuple):
+    path: str
+    class_name: str | None
+
+
+class Package:
+    def __init__(
+        self,
+        game: str,
+        file: GameFile,
+        header: Header,
+        image: Image,
+        tables: Tables,
+        schema: Schema,
+        known_classes: Collection[str],
+        settings: Settings,
+    ) -> None:
+        self.game = game
+        self.file = file
+        self.path = file.path
+        self.name = file.path.stem
+        self.header = header
+        self.image = image
+        self.schema = schema
+        self.settings = settings
+        self.names = tables.names
+        self.paths = Paths(tables)
+        self.findings = Findings()
+        self.neighbours = Neighbours(self.path, settings.game_folders)
+        self.damage: dict[int, FormatError] = {}  # Of table rows, by export index.
+        self.unread: dict[int, int] = {}  # The bytes after what a reader knows, by export index.
+        self._known_classes = known_classes
+        self._tag_readers: dict[str, TagReader] = {}
+        self._sharers: dict[tuple[str, int], set[int]] = {}
+        self.imports = self._list_imports(tables)
+        self.exports = self._list_exports(tables)
+        self._check_ranges()
+        self._report_tables([*header.oddities, *tables.oddities])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Package {self.game} {self.path.name}>"
+
+    def close(self) -> None:
+        """Free what was unpacked. No file stays open between reads."""
+        self.image.clear_cache()
+
+    def find(self, path: str) -> Export | None:
+        """The export with this path, in any letter case; the exact case is preferred."""
+        matches = self._by_folded_path.get(path.casefold(), [])
+        return next((e for e in matches if e.path == path), matches[0] if matches else None)
+
+    def children(self, export: Export) -> list[Export]:
+        return self._by_outer.get(export.index + 1, [])
+
+    def knows_class(self, class_name: str) -> bool:
+        return class_name.lower() in self._known_classes
+
+    def tag_reader(self, class_name: str) -> TagReader:
+        if class_name not in self._tag_readers:
+            enums = self.schema.enums_of(class_name)
+            same = (reader for reader in list(self._tag_readers.values()) if reader.enums == enums)
+            self._tag_readers[class_name] = next(same, TagReader(self.names, self.schema, enums))
+        return self._tag_readers[class_name]
+
+    def claim(self, place: str, offset: int, export: Export) -> None:
+        """Count who uses a payload, or a small file could ask for the same work without end."""
+        sharers = self._sharers.setdefault((place, offset), set())
+        if export.index not in sharers:
+            limits.PAYLOAD_SHARERS.check(len(sharers) + 1)
+            sharers.add(export.index)
+
+    @cached_property
+    def _by_folded_path(self) -> dict[str, list[Export]]:
+        by_path: dict[str, list[Export]] = {}
+        for export in self.exports:
+            by_path.setdefault(export.path.casefold(), []).append(export)
+        return by_path
+
+    @cached_property
+    def _by_outer(self) -> dict[int, list[Export]]:
+        by_outer: dict[int, list[Export]] = {}
+        for export in self.exports:
+            by_outer.setdefault(self.paths.outers[export.index + 1], []).append(export)
+        return by_outer
+
+    def _list_imports(self, tables: Tables) -> list[Import]:
+        known = range(len(self.names))
+        return [
+            Import(
+                self.paths.paths[-number],
+                self.names[index] if index is not None and index in known else None,
+            )
+            for number, (_, _, _, index) in enumerate(tables.imports, 1)
+        ]
+
+    def _list_exports(self, tables: Tables) -> list[Export]:
+        paths = self.paths
+        self.damage = {target - 1: error for target, error in paths.damage.items() if target > 0}
+        class_names = {0: "Class"}
+        for target in {row.class_reference for row in tables.exports}:
+            if target and paths.holds(target):
+                class_names[target] = paths.names[target]
+        exports = []
+        for index, row in enumerate(tables.exports):
+            class_name = class_names.get(row.class_reference)
+            if class_name is None:
+                class_name = "Unknown"
+                self.damage[index] = FormatError("its class is not in the tables", kind="reference")
+            name, path = paths.names[index + 1], paths.paths[index + 1]
+            exports.append(Export(self, index, row, name, path, class_name))
+        return exports
+
+    def _check_ranges(self) -> None:
+        size, first = self.image.size, self.header.names.offset
+        inside, outside = [], []
+        for export in self.exports:
+            offset, length = export.row.offset, export.row.size
+            if length and not first <= offset <= size - length:
+                outside.append(export.row)
+                cause = "its data lies outside the package"
+                self.damage[export.index] = FormatError(cause, kind="range", offset=offset)
+            else:
+                inside.append(export.row)
+        if outside and not self.image.chunks:
+            # A cut loses the end of the data. A damaged row is alone, or lies over others.
+            start = min(row.offset for row in outside)
+            data_end = max((row.offset + row.size for row in inside), default=first)
+            if start >= data_end and (start <= size or len(outside) > 1):
+                raise cut_off(size, max(row.offset + row.size for row in outside))
+        held = sum(chunk.raw_size for chunk in self.image.chunks) or size
+        limits.EXPORT_OVERLAP.check(sum(row.size for row in inside) // held)
+
+    def _report_tables(self, oddities: list[str]) -> None:
+        file = self.path.name
+        for oddity in oddities:
+            self.findings.add(Finding(Severity.NOTE, "layout-oddity", oddity, file))
+        for target, error in self.paths.damage.items():
+            if target < 0:
+                cause = f"the import {self.paths.paths[target]} is damaged: {error.cause}"
+                self.findings.add(Finding(Severity.FAULT, error.kind, cause, file))
