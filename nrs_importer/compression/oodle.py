@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import sys
 import threading
@@ -63,6 +64,7 @@ def release() -> None:
     with _lock:
         _idle.clear()
         _modules.clear()
+        atexit.unregister(release)
 
 
 def _has_header(packed: bytes | memoryview) -> bool:
@@ -128,6 +130,8 @@ def _new_instance() -> _Instance:
             "`python scripts/dev.py setup`."
         ) from error
     with _lock:
+        if not _modules:
+            atexit.register(release)  # Any later, wasmtime's finalisers fail with a traceback.
         for roomy in (False,) if _address_space_is_capped() else (True, False):
             try:
                 if roomy not in _modules:
