@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from .. import limits
 from ..assets.model import Mesh, Model, Skeleton
 from ..errors import FormatError, MissingFileError, NrsError, UnsupportedError
 from ..findings import Severity
 from ..package.export import Export
+
+# All LODs are held at once, and each could be as large as the limits allow.
+_ALL_VERTICES = limits.VERTICES._replace(what="vertices in all of a mesh's LODs")
+_ALL_TRIANGLES = limits.TRIANGLES._replace(what="triangles in all of a mesh's LODs")
 
 
 def skeleton_or_none(export: Export | None, read: Callable[[Export], Skeleton]) -> Skeleton | None:
@@ -36,6 +41,8 @@ def model_of(
         except (FormatError, UnsupportedError) as error:
             error.cause = f"LOD {number} is skipped: {error.cause}"
             problems.append(error)
+        _ALL_VERTICES.check(sum(len(lod.positions) for lod in lods))
+        _ALL_TRIANGLES.check(sum(len(lod.triangles) for lod in lods))
     if problems and not lods:
         raise problems[0]
     for problem in problems:

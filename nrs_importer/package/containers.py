@@ -8,10 +8,9 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from .. import limits
-from ..errors import FormatError
+from ..errors import FormatError, LimitError
 from ..findings import Severity
 from .schema import FIXED_ELEMENTS, NUMBER_CODES, EntryKinds, Fixed
-from .tables import spell
 
 if TYPE_CHECKING:
     from .properties import PropertyParser
@@ -118,6 +117,8 @@ class Containers:
                 for _ in range(count):
                     item, at = read(at, end)
                     items.append(item)
+        except LimitError:
+            raise
         except FormatError as error:
             if error.kind == "reference" and 4 * count == end - at + 4 * len(items):
                 raise
@@ -141,6 +142,8 @@ class Containers:
             for _ in range(count):
                 for read in readers:
                     at = read(at, end)[1]
+        except LimitError:
+            raise
         except FormatError:
             return False
         return at == end
@@ -181,20 +184,17 @@ class Containers:
     def _fixed(self, kind: str, strict: bool) -> Fixed:
         parser = self._parser
         if kind == "name":
-            return Fixed(_NAME, self._likely_name if strict else self._name)
+            return Fixed(_NAME, self._likely_name if strict else parser.name)
         if kind == "reference":
             return Fixed(_COUNT, parser.reference)
         if kind == "preset_slot":
             return Fixed(_SLOT, lambda target: {"CAPItemPresetAsset": parser.reference(target)})
         return FIXED_ELEMENTS.get(kind) or Fixed(_NUMBERS[kind], lambda number: number)
 
-    def _name(self, index: int, number: int) -> str:
-        return spell(self._parser.names, index, number)
-
     def _likely_name(self, index: int, number: int) -> str:
         if number > 0xFFFF:
             raise FormatError("a name's number is too large to be one")
-        return self._name(index, number)
+        return self._parser.name(index, number)
 
     def _likely_string(self, at: int, end: int) -> tuple[str, int]:
         text, stop = self._parser.string(at, end)

@@ -39,6 +39,9 @@ class Image:
         """Without chunks, the file is its own image."""
         self.file = file
         self.chunks = sorted(chunk for chunk in chunks if chunk.raw_size)
+        if len({chunk.file_offset for chunk in self.chunks}) < len(self.chunks):
+            # A small file could otherwise ask for the same work without end.
+            raise FormatError("two of its chunks are the same segment", kind="segment")
         self.size = max((at + size for at, size, _, _ in self.chunks), default=file.size)
         self._codec = codec or Codec(Method.STORED)
         self._plain = Segment(file, Codec(Method.STORED), [], file.size)

@@ -18,6 +18,8 @@ from .schema import Schema
 from .tables import Header, Paths, Tables
 from .tags import TagReader
 
+_LIKELY_RATIO = 64  # Of unpacked to packed bytes, at most.
+
 
 class Import(NamedTuple):
     path: str
@@ -154,8 +156,13 @@ class Package:
             data_end = max((row.offset + row.size for row in inside), default=first)
             if start >= data_end and (start <= size or len(outside) > 1):
                 raise cut_off(size, max(row.offset + row.size for row in outside))
+        repeated = reached = 0
+        for offset, length in sorted((row.offset, row.size) for row in inside if row.size):
+            repeated += max(min(reached - offset, length), 0)
+            reached = max(reached, offset + length)
+        # A chunk that is never read can claim any size, so the file's own size bounds the claim.
         held = sum(chunk.raw_size for chunk in self.image.chunks) or size
-        limits.EXPORT_OVERLAP.check(sum(row.size for row in inside) // held)
+        limits.EXPORT_OVERLAP.check(1 + repeated // min(held, _LIKELY_RATIO * self.file.size))
 
     def _report_tables(self, oddities: list[str]) -> None:
         file = self.path.name

@@ -19,6 +19,10 @@ from .values import Properties, Reference, StaticArray
 _i32_at: Callable[[bytes, int], tuple[int]] = Struct("<i").unpack_from
 _name_at: Callable[[bytes, int], tuple[int, int]] = Struct("<II").unpack_from
 
+# A few bytes name a long text, so a small export could spell out gigabytes.
+_SPELT_TEXT = limits.PATH_TEXT._replace(what="characters in an export's names and paths")
+_SHORT_NAME = 64
+
 
 class PropertyParser:
     """Parses the streams in `data`, which lies at `base` in the image."""
@@ -33,6 +37,7 @@ class PropertyParser:
         self._paths = paths
         self._containers = Containers(self)
         self._gaps = 0
+        self._text = 0
 
     def report(self, severity: Severity, kind: str, cause: str, at: int) -> None:
         self.findings.append(Finding(severity, kind, cause, offset=self._base + at))
@@ -62,7 +67,7 @@ class PropertyParser:
                         value = detail[0](data, start)[0]
                         value = detail[1].get(value, value)
                     elif how == NAME:
-                        value = spell(self.names, *_name_at(data, start))
+                        value = self.name(*_name_at(data, start))
                     elif how == BOOL:
                         value = self._bool(name, start)
                     elif how == ARRAY:
@@ -111,9 +116,15 @@ class PropertyParser:
         raise FormatError("a string does not end in NUL inside its value", kind="string")
 
     def reference(self, target: int) -> Reference | None:
-        if not self._paths.holds(target):
-            raise FormatError(f"reference {target:,} is not in the tables", kind="reference")
-        return Reference(self._paths.paths[target], target) if target else None
+        reference = self._paths.reference(target)
+        self._text = _SPELT_TEXT.check(self._text + len(reference or ""))
+        return reference
+
+    def name(self, index: int, number: int) -> str:
+        name = spell(self.names, index, number)
+        if len(name) > _SHORT_NAME:
+            self._text = _SPELT_TEXT.check(self._text + len(name))
+        return name
 
     def keep_raw(self, kind: str, what: str, start: int, end: int) -> str:
         self.report(Severity.WARNING, kind, f"{what}, so it is kept raw", start)

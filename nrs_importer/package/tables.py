@@ -13,6 +13,7 @@ from ..compression.segment import cut_off
 from ..errors import FormatError
 from .cursor import Cursor, InMemory
 from .image import Chunk, Image
+from .values import Reference
 
 _LENGTH = Struct("<i")
 
@@ -148,6 +149,7 @@ class Paths:
         self.names = [""] * len(rows)
         self.outers = [row.outer for row in rows]
         self._text = 0
+        self._references: dict[int, Reference | None] = {0: None}
         references = [*range(1, self._last + 1), *range(self._first, 0)]
         for reference in references:
             self._name(reference, rows[reference], tables.names)
@@ -159,6 +161,14 @@ class Paths:
 
     def holds(self, reference: int) -> bool:
         return self._first <= reference <= self._last
+
+    def reference(self, target: int) -> Reference | None:
+        """One object for each target: a path can be far longer than the 4 bytes that name it."""
+        if not self.holds(target):
+            raise FormatError(f"reference {target:,} is not in the tables", kind="reference")
+        if target not in self._references:
+            self._references[target] = Reference(self.paths[target], target)
+        return self._references[target]
 
     def _name(self, reference: int, row: ImportRow | ExportRow, names: list[str]) -> None:
         try:

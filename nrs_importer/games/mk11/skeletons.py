@@ -14,7 +14,9 @@ _MOST_FALSE_STARTS = 1000
 
 
 def read_skeleton(export: Export) -> Skeleton:
-    from .. import geometry  # Listing a package should not wait for numpy.
+    import numpy as np  # Listing a package should not wait for numpy.
+
+    from .. import geometry
 
     index_of = export.properties.get("NameIndexMap")
     if not isinstance(index_of, dict) or not index_of:
@@ -27,7 +29,8 @@ def read_skeleton(export: Export) -> Skeleton:
     cursor.skip(count * _LOCAL_POSE_SIZE)
     cursor.require(cursor.u32() == count, "it counts its matrices differently", "skeleton")
     matrices = cursor.array("<f4", count, 16).reshape(count, 4, 4)
-    is_affine = (matrices[:, :, 3].round(3) == (0, 0, 0, 1)).all()
+    with np.errstate(invalid="ignore"):
+        is_affine = (abs(matrices[:, :, 3] - (0, 0, 0, 1)) < 1e-3).all()
     cursor.require(is_affine, "a bone's matrix does not end in 0, 0, 0, 1", "skeleton")
 
     parents = _find_parents(cursor.take(cursor.remaining), count)

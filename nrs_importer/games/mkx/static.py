@@ -13,7 +13,6 @@ from ...assets.model import Mesh, Model
 from ...errors import FormatError
 from ...package.cursor import Cursor
 from ...package.export import Export
-from ...package.values import Reference
 from .. import geometry
 from ..bulk import read_bulk_record
 from ..lods import model_of
@@ -52,7 +51,7 @@ def _read_lod(export: Export, cursor: Cursor) -> Callable[[], Mesh]:
         cursor.skip_array(16)
         cursor.require(paths.holds(material), "a material is not in the tables", "reference")
         sections.append(geometry.Section(slot, first_index, triangle_count))
-        slots.append(slot_for(Reference(paths.paths[material], material) if material else None))
+        slots.append(slot_for(paths.reference(material)))
     positions = geometry.read_stream(cursor, "positions", "<f4", 3)
     cursor.skip(8)
     cursor.skip_array(4)
