@@ -30,8 +30,8 @@ _NO_BPY = (
 )
 _BPY_DOES_NOT_LOAD = (
     "Blender's bpy module is installed, but does not load. On Debian or Ubuntu its libraries come "
-    "with: apt-get install libegl1 libgl1 libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 "
-    "libxxf86vm1"
+    "with: apt-get install libegl1 libgl1 libgomp1 libopengl0 libsm6 libxfixes3 libxi6 "
+    "libxkbcommon0 libxrender1 libxt6 libxxf86vm1"
 )
 
 
