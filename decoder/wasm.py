@@ -8,6 +8,7 @@ from pathlib import Path
 from .toolchain import BUILD, FLAGS, HERE, ROOT, BuildError, compile_to, source
 
 TARGET = ROOT / "nrs_importer" / "compression" / "ooz.wasm"
+MEMORY = 36 << 20  # A size that cannot change makes each bounds check a constant.
 
 
 def build() -> Path:
@@ -16,6 +17,7 @@ def build() -> Path:
     arguments = [
         "cc", "-x", "c++", "-target", "wasm32-wasi", "-mexec-model=reactor", "-msimd128",
         "-mbulk-memory", *FLAGS, "-fno-unroll-loops", f"-I{HERE}", "-include", str(shim),
+        f"-Wl,--initial-memory={MEMORY},--max-memory={MEMORY},-z,stack-size={1 << 20}",
         "kraken.cpp", "bitknit.cpp", str(lzna), str(entry),
     ]  # fmt: skip
     return compile_to(TARGET, arguments, [shim, entry, symbols, lzna])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import atexit
 import ctypes
-import sys
+import functools
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,6 @@ _STORED = 0x40
 _CODEC_MASK = 0x7F  # The top bit says that checksums follow.
 
 _lock = threading.Lock()
-_modules: dict[bool, tuple[wasmtime.Engine, wasmtime.Module]] = {}
 # A thread holds an instance for one call, so there are never more than run at once.
 _idle: list[_Instance] = []
 
@@ -63,7 +62,7 @@ def release() -> None:
     """Give back the decoder's memory. The next block sets it up again."""
     with _lock:
         _idle.clear()
-        _modules.clear()
+        _compiled.cache_clear()
         atexit.unregister(release)
 
 
@@ -130,22 +129,17 @@ def _new_instance() -> _Instance:
             "`python scripts/dev.py setup`."
         ) from error
     with _lock:
-        if not _modules:
-            atexit.register(release)  # Any later, wasmtime's finalisers fail with a traceback.
-        for roomy in (False,) if _address_space_is_capped() else (True, False):
-            try:
-                if roomy not in _modules:
-                    _modules[roomy] = _compile(roomy)
-                return _Instance(*_modules[roomy])
-            except wasmtime.WasmtimeError as error:
-                cause = " ".join(str(error).split())
-    raise SetupError(
-        f"the Oodle decoder does not start ({cause}). Free memory, or install the add-on again."
-    )
+        try:
+            return _Instance(*_compiled())
+        except wasmtime.WasmtimeError as error:
+            raise SetupError(
+                f"the Oodle decoder does not start ({' '.join(str(error).split())}). Free some "
+                "memory, or install the add-on again."
+            ) from error
 
 
-def _compile(roomy: bool) -> tuple[wasmtime.Engine, wasmtime.Module]:
-    """With `roomy`, 4 GB of address space for each instance stand in for bounds checks."""
+@functools.cache
+def _compiled() -> tuple[wasmtime.Engine, wasmtime.Module]:
     import wasmtime
 
     try:
@@ -157,19 +151,14 @@ def _compile(roomy: bool) -> tuple[wasmtime.Engine, wasmtime.Module]:
         ) from error
     config = wasmtime.Config()
     config.parallel_compilation = False  # Its pool of threads would outlive the add-on.
-    if not roomy:
-        config.memory_reservation = 64 << 20
-        config.memory_reservation_for_growth = 0
-        config.memory_guard_size = 0
-        config.signals_based_traps = False  # Plain branches are the faster checks.
-        config.memory_may_move = False
+    # Check bounds in code. Wasmtime's default takes 4 GB of address space for each instance, and
+    # a signal handler that any other add-on can displace, after which damage kills Blender.
+    config.signals_based_traps = False
+    config.memory_guard_size = 0
+    config.memory_reservation = 64 << 20
+    config.memory_reservation_for_growth = 0
+    config.memory_may_move = False
     engine = wasmtime.Engine(config)
-    return engine, wasmtime.Module(engine, code)
-
-
-def _address_space_is_capped() -> bool:
-    if sys.platform == "win32":
-        return False
-    import resource
-
-    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+    module = wasmtime.Module(engine, code)
+    atexit.register(release)  # Any later, wasmtime's finalisers fail with a traceback.
+    return engine, module

@@ -178,6 +178,26 @@ with ThreadPoolExecutor(8) as pool:
     assert set(answers) == {"refused", hashlib.sha256(raw).hexdigest()}
 
 
+def test_a_later_signal_handler_does_not_make_damage_fatal():
+    code = """
+import faulthandler, random
+from nrs_importer.compression import oodle
+from nrs_importer.errors import BlockError
+oodle.decode(b"\\xcc\\x06x", memoryview(bytearray(1)))
+faulthandler.enable()
+rng, refused = random.Random(0), 0
+for _ in range(200):
+    # Noise in an LZNA quantum soon asks for a match from outside the memory.
+    block = b"\\x8c\\x05\\x0f\\xff" + rng.randbytes(4096)
+    try:
+        oodle.decode(block, memoryview(bytearray(16384)))
+    except BlockError:
+        refused += 1
+print(refused)
+"""
+    assert run_python(code).strip() == "200"
+
+
 def test_a_missing_decoder_says_how_to_get_it(monkeypatch, tmp_path):
     oodle.release()
     monkeypatch.setattr(oodle, "DECODER", tmp_path / "ooz.wasm")
