@@ -15,7 +15,7 @@ from .export import Export
 from .files import GameFile, Neighbours
 from .image import Image
 from .schema import Schema
-from .tables import Header, Paths, Tables
+from .tables import ExportRow, Header, Paths, Record, Tables
 from .tags import TagReader
 
 _LIKELY_RATIO = 64  # Of unpacked to packed bytes, at most.
@@ -141,21 +141,16 @@ class Package:
 
     def _check_ranges(self) -> None:
         size, first = self.image.size, self.header.names.offset
-        inside, outside = [], []
+        inside = []
         for export in self.exports:
             offset, length = export.row.offset, export.row.size
             if length and not first <= offset <= size - length:
-                outside.append(export.row)
                 cause = "its data lies outside the package"
                 self.damage[export.index] = FormatError(cause, kind="range", offset=offset)
             else:
                 inside.append(export.row)
-        if outside and not self.image.chunks:
-            # A cut loses the end of the data. A damaged row is alone, or lies over others.
-            start = min(row.offset for row in outside)
-            data_end = max((row.offset + row.size for row in inside), default=first)
-            if start >= data_end and (start <= size or len(outside) > 1):
-                raise cut_off(size, max(row.offset + row.size for row in outside))
+        if not self.image.chunks:
+            self._require_uncut()
         repeated = reached = 0
         for offset, length in sorted((row.offset, row.size) for row in inside if row.size):
             repeated += max(min(reached - offset, length), 0)
@@ -163,6 +158,18 @@ class Package:
         # A chunk that is never read can claim any size, so the file's own size bounds the claim.
         held = sum(chunk.raw_size for chunk in self.image.chunks) or size
         limits.EXPORT_OVERLAP.check(1 + repeated // min(held, _LIKELY_RATIO * self.file.size))
+
+    def _require_uncut(self) -> None:
+        """A cut loses the end of the data. A damaged row is alone, or lies over others."""
+        size = self.image.size
+        rows: list[ExportRow | Record] = [export.row for export in self.exports]
+        rows += (record for records in self.header.bulk_records.values() for record in records)
+        spans = [(row.offset, row.offset + row.size) for row in rows if row.size]
+        if lost := [(start, end) for start, end in spans if end > size]:
+            data_end = max((end for _, end in spans if end <= size), default=0)
+            start = min(lost)[0]
+            if start >= data_end and (start <= size or len(lost) > 1):
+                raise cut_off(size, max(end for _, end in lost))
 
     def _report_tables(self, oddities: list[str]) -> None:
         file = self.path.name

@@ -158,7 +158,7 @@ class PropertyParser:
         if stop == end:
             return values
         del self.findings[found:]
-        what = f"{name} is a struct of unknown layout ({type_name}, {end - start:,} bytes)"
+        what = f"{name} is a struct of unknown layout ({type_name:.256}, {end - start:,} bytes)"
         return self.keep_raw("raw-struct", what, start, end)
 
     def _rare(self, name: str, how: int, detail: Any, start: int, end: int, depth: int) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from struct import Struct
 from typing import Any, NamedTuple
 
+from .. import limits
 from ..errors import FormatError
 from .cursor import Cursor
 from .schema import Enums, Schema
@@ -17,6 +18,8 @@ END_SIZE = 8
 _TAG = Struct("<IIIIii")
 _NAME = Struct("<II")
 _MOST_REMEMBERED = 100_000
+# Each tag may spell its names anew, so long ones would turn a small export into gigabytes.
+_TAG_NAME = limits.Limit("characters in a property's name or type", 256)
 
 # How to read a value. Plain numbers, as an Enum would slow the loop that reads a database.
 END, NUMBER, STRING, BOOL, NAME, ENUM, STRUCT, ARRAY, MAP, REFERENCE, GUID, WIDE, MISFIT, RAW = (
@@ -93,6 +96,7 @@ class TagReader:
         type_name = spell(self.names, type_index, type_number)
         if not type_name.endswith("Property"):
             raise FormatError("a tag's type is not a property type", kind="tag")
+        _TAG_NAME.check(max(len(name), len(type_name)))
         if size < 0 or array_index < 0:
             raise FormatError(f"{name} has a negative size or array index", kind="tag")
         names_enum = type_name == "ByteProperty" and self.schema.bytes_name_their_enum
