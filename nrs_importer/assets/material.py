@@ -33,6 +33,7 @@ class Material:
     export: Export
     textures: Mapping[str, Export]  # By parameter name.
     roles: Mapping[Role, str] = field(default_factory=dict)  # The parameter that plays each.
+    normal_alpha_is_rough: bool = False  # Whether it may stand in for a roughness map.
     is_film: bool = False  # The wet shell over an eye.
     mask_cuts_out: bool = False  # Hair, whose mask holds opacity in place of tints.
     primary_tint: Tint = field(default_factory=Tint)

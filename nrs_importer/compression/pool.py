@@ -43,7 +43,7 @@ def shutdown() -> None:
         executor.shutdown()
 
 
-def _submit(function: Callable[..., Result], *arguments: object) -> Future[Result]:
+def submit(function: Callable[..., Result], *arguments: object) -> Future[Result]:
     with _Pool.lock:
         _Pool.executor = _Pool.executor or ThreadPoolExecutor(thread_count(), "nrs-unpack")
         return _Pool.executor.submit(function, *arguments)
@@ -64,7 +64,7 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
         finally:
             deque(tickets, maxlen=0)  # After a failure, leave nothing for the others.
 
-    helpers = [_submit(work) for _ in range(helper_count)]
+    helpers = [submit(work) for _ in range(helper_count)]
     try:
         work()
     finally:
@@ -82,7 +82,7 @@ def read_ahead(
     queue: deque[tuple[Item, Future[Result]]] = deque()
     try:
         for item in items:
-            queue.append((item, _submit(function, item)))
+            queue.append((item, submit(function, item)))
             if len(queue) > (ahead or thread_count()):
                 yield queue.popleft()
         while queue:

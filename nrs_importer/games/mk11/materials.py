@@ -13,6 +13,7 @@ from ..parameters import read_parameters
 
 _PARAMETERS = {Role.COLOR: "ColorOverride", Role.NORMAL: "Normal", Role.RMA: "RMA", Role.ID: "Id"}
 _UNCOMPRESSED = 2
+_WITH_ALPHA = (_UNCOMPRESSED, 6, 7, 22)  # With BC2, BC3 and BC7.
 
 
 def read_material(export: Export, follow: Follow, slot_name: str) -> Material:
@@ -28,6 +29,7 @@ def read_material(export: Export, follow: Follow, slot_name: str) -> Material:
         export,
         textures,
         {role: name for role, name in roles.items() if name},
+        normal_alpha_is_rough=_has_alpha(textures.get(roles[Role.NORMAL] or "")),
         is_film="eyefilm" in slot_name.lower() or found.descends_from("EyeFilm"),
     )
 
@@ -36,11 +38,15 @@ def _palette(textures: dict[str, Export]) -> str | None:
     by_texture = [name for name, found in textures.items() if found.name.upper().endswith("_CPT")]
     if named := by_texture or [name for name in textures if "palette" in name.lower()]:
         return named[0]
-    uncompressed = [name for name, texture in textures.items() if _is_uncompressed(texture)]
+    uncompressed = [name for name, texture in textures.items() if _format(texture) == _UNCOMPRESSED]
     return uncompressed[0] if len(uncompressed) == 1 else None
 
 
-def _is_uncompressed(texture: Export) -> bool:
+def _has_alpha(texture: Export | None) -> bool:
+    return texture is not None and _format(texture) in _WITH_ALPHA
+
+
+def _format(texture: Export) -> int | None:
     with suppress(FormatError):  # Whoever reads the texture reports it.
-        return as_integer(texture.properties.get("Format")) == _UNCOMPRESSED
-    return False
+        return as_integer(texture.properties.get("Format"))
+    return None

@@ -1,0 +1,1 @@
+"""Assets to images, objects, meshes, armatures and materials."""

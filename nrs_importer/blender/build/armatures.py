@@ -1,0 +1,112 @@
+"""Armatures: a rig's bones, put into new data or into a copy of what the scene has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+from bpy.types import Armature, ArmatureEditBones, Context, EditBone, Object
+from mathutils import Matrix
+
+from ...plan.bones import Bone, BoneKind, Bones, kinds_of, roll_axis, spans_of
+from .. import tags
+
+_PALETTES = {
+    BoneKind.FACE: "THEME09",
+    BoneKind.CLOTH: "THEME07",
+    BoneKind.HELPER: "THEME06",
+    BoneKind.ROOT: "THEME01",
+    BoneKind.PROP: "THEME03",
+}
+
+
+def bones_of(armature: Armature) -> dict[str, Bone]:
+    """The bones that came from a game, as they came. Blender lists parents first."""
+    bones: dict[str, Bone] = {}
+    for bone in armature.bones:
+        bind = bone.get(tags.BIND_MATRIX)
+        if hasattr(bind, "to_list") and len(bind) == 16:
+            parent = next((up.name for up in bone.parent_recursive if up.name in bones), None)
+            bones[bone.name] = Bone(parent, np.array(bind.to_list()).reshape(4, 4))
+    return bones
+
+
+def put_bones(armature: Armature, bones: Bones, game_axes: bool) -> None:
+    """Add the new bones and move the changed ones. The rest stay as the user has them."""
+    present = bones_of(armature)
+    changed = [
+        name
+        for name, bone in bones.items()
+        if name not in present or not np.allclose(present[name].bind, bone.bind, atol=1e-5)
+    ]
+    if not changed:
+        return
+    kinds, spans = kinds_of(bones), spans_of(bones)
+    collections = {
+        kind: armature.collections_all.get(kind.value) or armature.collections.new(kind.value)
+        for kind in BoneKind
+        if any(kinds[name] is kind for name in changed)
+    }
+    with editing(armature) as edit_bones:
+        by_name: dict[str | None, EditBone] = {bone.name: bone for bone in edit_bones}
+        for name in changed:
+            bone, span = bones[name], spans[name]
+            if name not in by_name:
+                by_name[name] = made = edit_bones.new(name)
+                made.parent = by_name.get(bone.parent)
+                made.color.palette = _PALETTES.get(kinds[name], "DEFAULT")
+                collections[kinds[name]].assign(made)
+            edit_bone = by_name[name]
+            edit_bone.head, edit_bone.tail = bone.head, bone.head + span
+            if game_axes:
+                edit_bone.matrix = Matrix(bone.bind.tolist())
+            else:
+                edit_bone.align_roll(roll_axis(span))
+            edit_bone[tags.BIND_MATRIX] = bone.bind.ravel().tolist()
+
+
+@contextmanager
+def editing(armature: Armature) -> Iterator[ArmatureEditBones]:
+    """Edit Mode through a passing object, so that the user's own need not be visible or active."""
+    context = bpy.context
+    objects = context.view_layer.objects
+    active, selected = objects.active, list(objects.selected)
+    stand_in = bpy.data.objects.new("NRS editing", armature)
+    try:
+        context.scene.collection.objects.link(stand_in)
+        for obj in selected:
+            obj.select_set(False)  # Other selected armatures would enter Edit Mode too.
+        objects.active = stand_in
+        _set_mode(context, stand_in, "EDIT")
+        try:
+            yield armature.edit_bones
+        finally:
+            _set_mode(context, stand_in, "OBJECT")
+    finally:
+        bpy.data.objects.remove(stand_in)
+        for obj in selected:
+            obj.select_set(True)
+        objects.active = active
+
+
+def leave_mode(context: Context) -> None:
+    active = context.view_layer.objects.active
+    if active and active.mode != "OBJECT":
+        _set_mode(context, active, "OBJECT")
+
+
+def _set_mode(context: Context, obj: Object, mode: str) -> None:
+    with context.temp_override(active_object=obj, object=obj):
+        bpy.ops.object.mode_set(mode=mode)
+
+
+def selected_rig(context: Context) -> Object | None:
+    """The imported armature that is selected, or that a selected piece hangs from."""
+    objects = context.view_layer.objects
+    for obj in sorted(objects.selected, key=lambda obj: obj != objects.active):
+        rig = obj if obj.type == "ARMATURE" else obj.parent
+        if rig and rig.type == "ARMATURE" and tags.GAME in rig and rig.data.library is None:
+            return rig
+    return None

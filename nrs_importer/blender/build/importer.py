@@ -1,0 +1,159 @@
+"""The one way in: the menu, a drop, the sidebar and the batch all import through here."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import bpy
+from bpy.types import Collection
+
+from ... import games
+from ...compression.pool import submit
+from ...errors import NrsError, printable
+from ...findings import Finding, Severity
+from ...plan.memory import require_budget
+from ...plan.options import ImportOptions
+from ...plan.planner import Plan, make_plan
+from ...settings import Settings
+from ...wording import count_of
+from . import armatures
+from .data import Built, build_data
+from .earlier import Earlier
+from .placement import Placement
+from .steps import Result, Step, Steps, run, within
+
+
+@dataclass
+class Imported:
+    plans: list[Plan] = field(default_factory=list)
+    collections: list[Collection] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # Warnings and worse.
+    summary: str = ""
+
+
+def import_packages(paths: Sequence[Path], options: ImportOptions, settings: Settings) -> Imported:
+    return run(importing(paths, options, settings))
+
+
+def importing(paths: Sequence[Path], options: ImportOptions, settings: Settings) -> Steps[Imported]:
+    """A package that fails costs only itself, and raises only if it leaves nothing to import.
+
+    The scene changes in the last step alone: close the generator before it, and all is undone.
+    """
+    started = time.perf_counter()
+    plans: list[tuple[Plan, Earlier]] = []
+    placements: list[Placement] = []
+    errors: list[NrsError] = []
+    try:
+        for number, path in enumerate(paths):
+            try:
+                steps = _planning(path, options, settings)
+                plans.append((yield from _share(steps, number, len(paths), 0.0, 0.2)))
+            except NrsError as error:
+                errors.append(error)
+        textures = [texture for plan, _ in plans for texture in plan.textures.values()]
+        file = paths[0].name if len(paths) == 1 else count_of(len(paths), "package")
+        require_budget(textures, options.max_texture_size, options.memory_budget, file)
+
+        rig = armatures.selected_rig(bpy.context)
+        for number, (plan, earlier) in enumerate(plans):
+            placements.append(Placement(Built(plan), earlier, rig))
+            try:
+                yield from _share(_building(placements[-1]), number, len(plans), 0.2, 1.0)
+            except NrsError as error:
+                placements.pop().built.transaction.roll_back()
+                errors.append(error)
+        if not placements:
+            raise errors[0] if len(errors) == 1 else NrsError("\n".join(map(str, errors)))
+        armatures.leave_mode(bpy.context)
+        done: list[Placement] = []
+        while placements:
+            placements[0].commit()
+            done.append(placements.pop(0))
+    finally:
+        for placement in placements:
+            placement.built.transaction.roll_back()
+        for plan, _ in plans:
+            plan.library.close()
+    _select(done)
+    return _result(done, errors, time.perf_counter() - started)
+
+
+def _share(
+    steps: Steps[Result], number: int, count: int, start: float, end: float
+) -> Steps[Result]:
+    width = (end - start) / count
+    return within(steps, start + number * width, start + (number + 1) * width)
+
+
+def _planning(
+    path: Path, options: ImportOptions, settings: Settings
+) -> Steps[tuple[Plan, Earlier]]:
+    opening = submit(games.open_package, path, settings)
+    yield Step(0.0, f"Opening {path.name}", opening)
+    package = opening.result()
+    earlier = Earlier(package if options.existing == "UPDATE" else None)
+    is_wanted = True
+
+    def stop_if_unwanted(done: float) -> None:
+        if not is_wanted:
+            raise CancelledError
+
+    try:
+        planning = submit(
+            make_plan, package, options, earlier.usual_choice(package), stop_if_unwanted
+        )
+        yield Step(0.2, f"Reading {path.name}", planning)
+        return planning.result(), earlier
+    finally:
+        is_wanted = False
+
+
+def _building(placement: Placement) -> Steps[None]:
+    plan = placement.plan
+    heavy = 20 * (len(plan.textures) + len(plan.meshes))  # Each is worth so many empties.
+    share = heavy / (heavy + len(plan.chosen))
+    yield from within(build_data(placement.built), 0.0, share)
+    armatures.leave_mode(bpy.context)
+    yield from within(placement.build(), share, 1.0)
+
+
+def _select(placements: Sequence[Placement]) -> None:
+    view_layer = bpy.context.view_layer
+    shown = [obj for placement in placements for obj in placement.shown_objects()]
+    shown = [obj for obj in shown if obj.visible_get()]
+    if shown:
+        for obj in list(view_layer.objects.selected):
+            obj.select_set(False)
+        for obj in shown:
+            obj.select_set(True)
+        view_layer.objects.active = shown[0]
+
+
+def _result(placements: Sequence[Placement], errors: list[NrsError], seconds: float) -> Imported:
+    plans = [placement.plan for placement in placements]
+    findings = [Finding.of(error) for error in errors]
+    for plan in plans:
+        findings += [found for found in plan.library.findings() if found.severity > Severity.NOTE]
+    counts = {
+        ("mesh", "meshes"): sum(len(plan.meshes) for plan in plans),
+        ("rig", "rigs"): sum(len(placement.rig_objects) for placement in placements),
+        ("material", "materials"): sum(len(plan.materials) for plan in plans),
+        ("image", "images"): sum(len(placement.built.maps) for placement in placements),
+    }
+    parts = [count_of(count, *nouns) for nouns, count in counts.items() if count]
+    exports = count_of(sum(len(plan.chosen) for plan in plans), "export")
+    source = plans[0].package.name if len(plans) == 1 else count_of(len(plans), "package")
+    summary = f"Imported {exports} of {source} in {seconds:.1f} s"
+    summary += f": {', '.join(parts)}" if parts else ""
+    if len(plans) == 1 and plans[0].left_out:
+        summary += f". Left out: {plans[0].left_out}"
+    if any(placement.hides_textures for placement in placements):
+        summary += ". The textures' collection starts hidden"
+    summary += f". {count_of(len(findings), 'warning')}: see the Info log" if findings else ""
+    collections = [placement.collection for placement in placements if placement.collection]
+    return Imported(plans, collections, findings, printable(summary))

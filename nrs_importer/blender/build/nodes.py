@@ -1,0 +1,37 @@
+"""Finding sockets by identifier, which no interface language changes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Node, NodeSocket, NodeTree
+
+
+def socket_in(node: Node, identifier: str) -> NodeSocket:
+    return next(socket for socket in node.inputs if socket.identifier == identifier)
+
+
+def socket_out(node: Node, identifier: str) -> NodeSocket:
+    return next(socket for socket in node.outputs if socket.identifier == identifier)
+
+
+def add_node(tree: NodeTree, kind: str, x: float = 0, y: float = 0, **settings: Any) -> Any:
+    node = tree.nodes.new(kind)
+    node.location, node.select = (x, y), False
+    for name, value in settings.items():
+        setattr(node, name, value)
+    return node
+
+
+def feed(socket: Any, source: Any) -> None:
+    """Link a socket, or give it a number or an RGB colour."""
+    if isinstance(source, NodeSocket):
+        socket.id_data.links.new(source, socket)
+    elif socket.type == "RGBA":
+        socket.default_value = (*(source if isinstance(source, tuple) else (source,) * 3), 1.0)
+    else:
+        socket.default_value = source
+
+
+def node_of_type(tree: NodeTree, node_type: str) -> Any:
+    return next((node for node in tree.nodes if node.type == node_type), None)

@@ -1,0 +1,156 @@
+"""The node group that all materials share, and the one node in it that holds every guess."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+from bpy.types import NodeSocket, NodeTree
+
+from ...plan import shading
+from .nodes import add_node, feed, socket_in, socket_out
+from .transaction import Transaction
+
+GROUP_TAG = "nrs_group"
+SHADING, GUESSES = "shading 1", "guesses 1"  # A new number for each change of their sockets.
+_COLUMN, _ROW, _SECTION_GAP = 190, 240, 140
+
+
+def find_shading_group() -> NodeTree | None:
+    groups = (group for group in bpy.data.node_groups if group.library is None)
+    return next((group for group in groups if group.get(GROUP_TAG) == SHADING), None)
+
+
+def group_node(tree: NodeTree, which: str) -> Any:
+    """The node in `tree` that uses one of the two groups, or None."""
+    nodes = (node for node in tree.nodes if node.type == "GROUP" and node.node_tree)
+    return next((node for node in nodes if node.node_tree.get(GROUP_TAG) == which), None)
+
+
+def shading_group(transaction: Transaction) -> NodeTree:
+    if existing := find_shading_group():
+        return existing
+    guesses = transaction.made(_new_group("NRS Guesses", GUESSES, shading.GUESSES, shading.GUESSES))
+    given, result = add_node(guesses, "NodeGroupInput", -200), add_node(guesses, "NodeGroupOutput")
+    for name in shading.GUESSES:
+        feed(result.inputs[name], given.outputs[name])
+
+    tree = transaction.made(_new_group("NRS Shading", SHADING, shading.INPUTS, shading.OUTPUTS))
+    given = add_node(tree, "NodeGroupInput", -420, -900, width=200)
+    guess = add_node(tree, "ShaderNodeGroup", -480, 0, node_tree=guesses, width=260)
+    guess.label, guess.use_custom_color, guess.color = (
+        "Guesses: change them here",
+        True,
+        (0.5, 0.3, 0.1),
+    )
+    operations = _NodeOperations(tree)
+    outputs = shading.shade(
+        operations,
+        {name: given.outputs[name] for name in shading.INPUTS},
+        {name: guess.outputs[name] for name in shading.GUESSES},
+    )
+    result = add_node(tree, "NodeGroupOutput", operations.right + 2 * _COLUMN, -900)
+    for name, socket in outputs.items():
+        feed(result.inputs[name], socket)
+    return tree
+
+
+def _new_group(
+    name: str,
+    which: str,
+    inputs: Mapping[str, shading.Socket],
+    outputs: Mapping[str, shading.Socket],
+) -> NodeTree:
+    tree = bpy.data.node_groups.new(name, "ShaderNodeTree")
+    tree[GROUP_TAG] = which
+    for direction, sockets in (("OUTPUT", outputs), ("INPUT", inputs)):
+        for socket_name, (default, description) in sockets.items():
+            is_color = isinstance(default, tuple)
+            socket = tree.interface.new_socket(
+                socket_name,
+                description=description,
+                in_out=direction,
+                socket_type="NodeSocketColor" if is_color else "NodeSocketFloat",
+            )
+            socket.default_value = (*default, 1.0) if isinstance(default, tuple) else default
+            if not is_color:
+                socket.min_value, socket.max_value = 0.0, 1.0
+    return tree
+
+
+class _NodeOperations:
+    """Each section is a frame, in which a node stands one column right of its inputs."""
+
+    def __init__(self, tree: NodeTree) -> None:
+        self.right = 0.0
+        self._tree = tree
+        self._frame: Any = None
+        self._top = 0.0
+        self._column_of: dict[Any, int] = {}
+        self._heights: dict[int, int] = {}
+
+    def section(self, title: str) -> None:
+        self._top -= _ROW * max(self._heights.values(), default=0) + _SECTION_GAP
+        self._frame = add_node(self._tree, "NodeFrame", label=title)
+        self._column_of, self._heights = {}, {}
+
+    def split(self, color: NodeSocket) -> tuple[NodeSocket, NodeSocket, NodeSocket]:
+        red, green, blue = self._add("ShaderNodeSeparateColor", {"Color": color}).outputs
+        return red, green, blue
+
+    def combine(self, red: NodeSocket, green: NodeSocket, blue: NodeSocket) -> NodeSocket:
+        inputs = {"Red": red, "Green": green, "Blue": blue}
+        return self._add("ShaderNodeCombineColor", inputs).outputs[0]
+
+    def grey(self, color: NodeSocket) -> NodeSocket:
+        return self._add("ShaderNodeRGBToBW", {"Color": color}).outputs[0]
+
+    def multiply(self, a: NodeSocket, b: NodeSocket) -> NodeSocket:
+        if "RGBA" in (a.type, b.type):
+            return self._mix("Color", 1.0, a, b, data_type="RGBA", blend_type="MULTIPLY")
+        return self._math("MULTIPLY", a, b)
+
+    def reciprocal(self, number: NodeSocket) -> NodeSocket:
+        return self._math("DIVIDE", 1.0, number)
+
+    def less(self, a: NodeSocket, b: NodeSocket) -> NodeSocket:
+        return self._math("LESS_THAN", a, b)
+
+    def ramp(self, number: NodeSocket, zero_at: float, one_at: float) -> NodeSocket:
+        slope = 1 / (one_at - zero_at)
+        inputs = {"Value": number, "Value_001": slope, "Value_002": -zero_at * slope}
+        label = f"0 at {zero_at:g}, 1 at {one_at:g}"
+        node = self._add(
+            "ShaderNodeMath", inputs, operation="MULTIPLY_ADD", use_clamp=True, label=label
+        )
+        return node.outputs[0]
+
+    def mix(
+        self, label: str, factor: NodeSocket, a: NodeSocket | float, b: NodeSocket | float
+    ) -> NodeSocket:
+        if any(isinstance(x, NodeSocket) and x.type == "RGBA" for x in (a, b)):
+            return self._mix("Color", factor, a, b, data_type="RGBA", label=label)
+        return self._mix("Float", factor, a, b, data_type="FLOAT", label=label)
+
+    def _mix(
+        self, suffix: str, factor: object, a: object, b: object, **settings: Any
+    ) -> NodeSocket:
+        inputs = {"Factor_Float": factor, f"A_{suffix}": a, f"B_{suffix}": b}
+        return socket_out(self._add("ShaderNodeMix", inputs, **settings), f"Result_{suffix}")
+
+    def _math(self, operation: str, a: object, b: object) -> NodeSocket:
+        inputs = {"Value": a, "Value_001": b}
+        return self._add("ShaderNodeMath", inputs, operation=operation).outputs[0]
+
+    def _add(self, kind: str, inputs: Mapping[str, object], **settings: Any) -> Any:
+        sources = (source.node for source in inputs.values() if isinstance(source, NodeSocket))
+        column = 1 + max((self._column_of.get(node, -1) for node in sources), default=-1)
+        row = self._heights.get(column, 0)
+        node = add_node(self._tree, kind, column * _COLUMN, self._top - row * _ROW, **settings)
+        node.parent = self._frame
+        self._column_of[node], self._heights[column] = column, row + 1
+        self.right = max(self.right, column * _COLUMN)
+        for identifier, source in inputs.items():
+            feed(socket_in(node, identifier), source)
+        return node

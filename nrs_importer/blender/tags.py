@@ -1,0 +1,118 @@
+"""The `nrs_*` tags, in which a data-block's identity lives. Names get cut short and numbered."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import bpy
+from bpy.types import ID, Object
+
+from ..errors import printable
+
+if TYPE_CHECKING:
+    from ..package.export import Export
+    from ..package.package import Package
+
+Block = TypeVar("Block", bound=ID)
+
+GAME, PACKAGE, SOURCE, PATH = "nrs_game", "nrs_package", "nrs_source", "nrs_path"
+CLASS, GUID, PROPERTIES, ERROR = "nrs_class", "nrs_guid", "nrs_properties", "nrs_error"
+HAS_EVERYTHING = "nrs_has_everything"  # On a collection: no export of its package was left out.
+SLOTS = "nrs_slots"  # On a mesh: the game's names for its material slots, as JSON.
+BIND_MATRIX = "nrs_bind_matrix"  # On a bone: 16 numbers, row by row.
+
+_VECTOR_FIELDS = {
+    frozenset(fields): fields for fields in ("XY", "XYZ", "XYZW", "RGBA", ("Pitch", "Yaw", "Roll"))
+}
+_LONGEST_TEXT = 1 << 16
+
+
+def name_for(text: str) -> str:
+    """Short enough for every version of Blender, with room for a number."""
+    return (
+        printable(text).encode()[: 255 if bpy.app.version >= (5, 0) else 63].decode(errors="ignore")
+    )
+
+
+def tag_package(block: ID, package: Package) -> None:
+    block[GAME], block[PACKAGE], block[SOURCE] = package.game, package.name, str(package.path)
+
+
+def tag(block: ID, export: Export, properties_json: str) -> None:
+    tag_package(block, export.package)
+    block[PATH], block[CLASS], block[GUID] = path_tag(export), export.class_name, export.guid
+    block[PROPERTIES] = properties_json
+
+
+def path_tag(export: Export) -> str:
+    return export.path.replace("\0", "\\x00")  # Blender's text ends at a NUL.
+
+
+def tag_object(obj: Object, export: Export, properties_json: str | None, error: str = "") -> None:
+    """Without properties, the export could not be read."""
+    tag(obj, export, properties_json or "{}")
+    if error:
+        obj[ERROR] = error
+    for name, value in export.properties.items() if properties_json else ():
+        if (plain := _as_custom_property(value)) is not None and _is_free_key(name):
+            obj[name] = plain
+
+
+def untag_object(obj: Object) -> None:
+    """Remove what `tag_object` added beside the tags, and leave the user's own properties."""
+    try:
+        old = json.loads(obj.get(PROPERTIES, "{}"))
+    except (ValueError, TypeError):
+        old = {}
+    for name in (ERROR, *filter(_is_free_key, old if isinstance(old, dict) else ())):
+        obj.pop(name, None)
+
+
+def from_package(blocks: Iterable[Block], package: Package) -> list[Block]:
+    """Those from this very file, or else from one of its name: the file may have moved."""
+    name = package.name.casefold()
+    named = [
+        block
+        for block in blocks
+        if block.get(GAME) == package.game
+        and str(block.get(PACKAGE)).casefold() == name
+        and block.library is None
+    ]
+    source = str(package.path)
+    return [block for block in named if block.get(SOURCE) == source] or named
+
+
+def by_path(blocks: Iterable[Block]) -> dict[str, list[Block]]:
+    found: dict[str, list[Block]] = {}
+    for block in blocks:
+        if isinstance(path := block.get(PATH), str):
+            found.setdefault(path, []).append(block)
+    return found
+
+
+def _is_free_key(name: str) -> bool:
+    """Add-ons keep their settings among an object's custom properties, too."""
+    if not name.isprintable() or not 0 < len(name.encode()) <= 63 or name.startswith(("nrs_", "_")):
+        return False
+    registered = Object.bl_rna.properties.get(name)
+    return registered is None or not registered.is_runtime
+
+
+def _as_custom_property(value: Any) -> Any:
+    if isinstance(value, str):
+        return str(value) if len(value) <= _LONGEST_TEXT and "\0" not in value else None
+    if isinstance(value, dict):
+        value = [value[field] for field in _VECTOR_FIELDS.get(frozenset(value), ())]
+    if isinstance(value, list):
+        is_vector = 2 <= len(value) <= 4 and len({type(item) for item in value}) == 1
+        return list(value) if is_vector and all(map(_is_number, value)) else None
+    return value if _is_number(value) else None
+
+
+def _is_number(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, int) and -(2**31) <= value < 2**31

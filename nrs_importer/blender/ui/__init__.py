@@ -1,0 +1,37 @@
+"""Operators, panels and preferences.
+
+These modules import the readers inside their functions, so that enabling the add-on is quick.
+"""
+
+from __future__ import annotations
+
+import sys
+
+import bpy
+
+from ..names import ADDON
+from . import budget_dialog, command, fighter_operators, import_operator, preferences
+
+_MODULES = (preferences, import_operator, budget_dialog, fighter_operators, command)
+
+
+def register() -> None:
+    """Each module lists its CLASSES, and may have `register` and `unregister` for the rest."""
+    for module in _MODULES:
+        for registered in module.CLASSES:
+            bpy.utils.register_class(registered)
+        if hasattr(module, "register"):
+            module.register()
+
+
+def unregister() -> None:
+    for module in reversed(_MODULES):
+        if hasattr(module, "unregister"):
+            module.unregister()
+        for registered in reversed(module.CLASSES):
+            bpy.utils.unregister_class(registered)
+    # Without importing them: if they were never used, there is nothing to stop.
+    if pool := sys.modules.get(f"{ADDON}.compression.pool"):
+        pool.shutdown()
+    if oodle := sys.modules.get(f"{ADDON}.compression.oodle"):
+        oodle.release()

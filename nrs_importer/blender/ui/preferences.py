@@ -1,0 +1,79 @@
+"""The add-on's preferences, and the settings that they come to."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import CollectionProperty, IntProperty, StringProperty
+from bpy.types import AddonPreferences, Context, PropertyGroup
+
+from ...plan.options import DEFAULT_MEMORY_BUDGET
+from ...settings import Settings
+from ..names import ADDON
+
+
+class NRS_PG_game_folder(PropertyGroup):
+    path: StringProperty(name="Game Folder", subtype="DIR_PATH")
+
+
+class NRS_AP_preferences(AddonPreferences):
+    bl_idname = ADDON
+
+    game_folders: CollectionProperty(type=NRS_PG_game_folder)
+    memory_budget: IntProperty(
+        name="Texture Memory (MB)",
+        description="An import whose textures would take more offers smaller ones. 0 is no limit",
+        default=DEFAULT_MEMORY_BUDGET,
+        min=0,
+    )
+    hints_file: StringProperty(
+        name="Hints File",
+        description="A TOML file that gives the types of arrays and maps, and the names of enums",
+        subtype="FILE_PATH",
+    )
+    oodle_library: StringProperty(
+        name="Game's Oodle Library",
+        description="Optional, for blocks that the built-in decoder refuses. "
+        "It is native code, and runs outside the sandbox",
+        subtype="FILE_PATH",
+    )
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split = True
+        for name in ("memory_budget", "hints_file", "oodle_library"):
+            layout.prop(self, name)
+
+
+def preferences() -> Any:
+    """None where the add-on was registered from a plain import."""
+    addon = bpy.context.preferences.addons.get(ADDON)
+    return addon.preferences if addon else None
+
+
+def absolute(path: str) -> Path:
+    return Path(bpy.path.abspath(path)).expanduser().absolute()
+
+
+def current_settings(game_folder: str = "") -> Settings:
+    settings = Settings.from_environment()
+    if ADDON.startswith("bl_ext."):
+        settings = replace(settings, user_folder=Path(bpy.utils.extension_path_user(ADDON)))
+    folders = [game_folder]
+    if chosen := preferences():
+        folders += [folder.path for folder in chosen.game_folders]
+        for name in ("hints_file", "oodle_library"):
+            if path := getattr(chosen, name):
+                settings = replace(settings, **{name: absolute(path)})
+    return settings.with_folders(absolute(folder) for folder in folders if folder)
+
+
+def memory_budget() -> int:
+    chosen = preferences()
+    return chosen.memory_budget if chosen else DEFAULT_MEMORY_BUDGET
+
+
+CLASSES = (NRS_PG_game_folder, NRS_AP_preferences)

@@ -1,0 +1,1 @@
+"""Assets to files, with no Blender."""

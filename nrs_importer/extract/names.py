@@ -1,0 +1,46 @@
+"""File names from a package's text: legal on every system, and never a way out of a folder."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from ..package.files import fold
+
+_LONGEST = 140  # In bytes: leaves room for a folder within Windows' 260 characters.
+_ILLEGAL = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|^[. ]|[. ]$')
+_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
+
+
+def safe_name(text: str) -> str:
+    """One path element. Text that is legal already stays as it is."""
+    name = _ILLEGAL.sub("_", text) or "_"
+    name = "".join("_" if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)
+    if _DEVICE.match(name):
+        name = f"_{name}"
+    if len(encoded := name.encode()) > _LONGEST:
+        # A path's end tells most about it.
+        end = encoded[9 - _LONGEST :].decode(errors="ignore")
+        name = f"{_short_hash(text)}~{end}"
+    return name
+
+
+def distinct_names(texts: Iterable[str]) -> list[str]:
+    """Safe names, no two alike in any letter case. Of those that clash, the first stays plain."""
+    taken: set[str] = set()
+    clashes: dict[str, int] = {}
+    names = []
+    for text in texts:
+        name = plain = safe_name(text)
+        while fold(name) in taken:
+            clashes[fold(plain)] = number = clashes.get(fold(plain), 1) + 1
+            name = f"{plain}~{number}"
+        taken.add(fold(name))
+        names.append(name)
+    return names
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]

@@ -1,0 +1,101 @@
+"""The shading formula's operations on numpy arrays."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+
+# Rows from the bottom, columns, then one or three channels. A constant is one pixel.
+Field = NDArray[np.float32]
+
+_LUMINANCE = np.array([[0.2126], [0.7152], [0.0722]], np.float32)
+
+
+def constant(value: ArrayLike) -> Field:
+    return np.asarray(value, np.float32).reshape(1, 1, -1)[..., :3]
+
+
+def is_constant(field: Field) -> bool:
+    return field.shape[:2] == (1, 1)
+
+
+def matched(*fields: Field) -> list[Field]:
+    """At the largest size among them. The nearest pixel is taken, as the palette needs."""
+    height, width = (max(field.shape[axis] for field in fields) for axis in (0, 1))
+
+    def stretched(field: Field) -> Field:
+        if field.shape[:2] in ((1, 1), (height, width)):
+            return field
+        rows = np.arange(height) * field.shape[0] // height
+        return field[rows][:, np.arange(width) * field.shape[1] // width]
+
+    return [stretched(field) for field in fields]
+
+
+def sample(field: Field, coordinates: Field) -> Field:
+    rows, columns = (
+        np.clip((coordinates[..., channel] * size).astype(np.intp), 0, size - 1)
+        for channel, size in ((1, field.shape[0]), (0, field.shape[1]))
+    )
+    return field[rows, columns]
+
+
+def to_linear(srgb: Field) -> Field:
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: Field) -> Field:
+    linear = np.clip(linear, 0, 1)
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def picture_of(*channels: Field) -> Image.Image:
+    """One, three or four channels in all."""
+    planes = [np.rint(np.clip(field, 0, 1) * 255).astype(np.uint8) for field in matched(*channels)]
+    size = np.broadcast_shapes(*(plane.shape[:2] for plane in planes))
+    pixels = np.dstack([np.broadcast_to(plane, (*size, plane.shape[2])) for plane in planes])[::-1]
+    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
+class ArrayOperations:
+    """A constant that decides a result is honoured at once, so no map is made for nothing."""
+
+    def section(self, title: str) -> None:
+        """Sections matter only to the layout of nodes."""
+
+    def split(self, color: Field) -> tuple[Field, Field, Field]:
+        color = np.broadcast_to(color, (*color.shape[:2], 3))
+        return color[..., 0:1], color[..., 1:2], color[..., 2:3]
+
+    def combine(self, red: Field, green: Field, blue: Field) -> Field:
+        return np.dstack(np.broadcast_arrays(*matched(red, green, blue)))
+
+    def grey(self, color: Field) -> Field:
+        return color if color.shape[2] == 1 else color @ _LUMINANCE
+
+    def multiply(self, a: Field, b: Field) -> Field:
+        for one, other in ((a, b), (b, a)):
+            if is_constant(one) and not one.any():
+                return np.zeros((1, 1, max(a.shape[2], b.shape[2])), np.float32)
+            if is_constant(one) and (one == 1).all() and one.shape[2] <= other.shape[2]:
+                return other
+        a, b = matched(a, b)
+        return a * b
+
+    def reciprocal(self, number: Field) -> Field:
+        return np.asarray(np.divide(1, number, out=np.zeros_like(number), where=number != 0))
+
+    def less(self, a: Field, b: Field) -> Field:
+        a, b = matched(a, b)
+        return (a < b).astype(np.float32)
+
+    def ramp(self, number: Field, zero_at: float, one_at: float) -> Field:
+        return np.clip((number - zero_at) / (one_at - zero_at), 0, 1).astype(np.float32)
+
+    def mix(self, label: str, factor: Field, a: Field | float, b: Field | float) -> Field:
+        first, second = (constant(x) if isinstance(x, float) else x for x in (a, b))
+        if first is second or (is_constant(factor) and factor.item() in (0, 1)):
+            return second if factor.flat[0] == 1 else first
+        factor, first, second = matched(np.clip(factor, 0, 1), first, second)
+        return first + (second - first) * factor

@@ -1,0 +1,116 @@
+"""What kind each bone is, and where it should point. The games store neither."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float64]
+
+ROOT_NAMES = frozenset({"Reference", "CenterOfMass", "position_locator"})
+_BODY = re.compile(
+    r"(Hips|Spine|Neck|Head|(Left|Right)(Shoulder|Arm|ForeArm|Hand(Thumb|Index|Middle|Ring|Pinky)?"
+    r"|InHand(Pinky|Ring)|FingerBase|UpLeg|Leg|Foot|ToeBase))_?\d*"
+)
+_HELPER = re.compile(r"(Roll|_helper)_?\d*$", re.IGNORECASE)
+_NEXT_IN_LIMB = re.compile(r"Spine|Neck|Head|Middle|FingerBase")
+_FORWARD, _UP = np.array([0.0, -1, 0]), np.array([0.0, 0, 1])
+_SHORTEST, _FACE_LENGTH, _LONGEST_END, _ROOT_LENGTH = 0.005, 0.02, 0.12, 0.15
+
+
+class BoneKind(Enum):
+    BODY = "Body"
+    FACE = "Face"
+    CLOTH = "Cloth"
+    HELPER = "Helpers"
+    ROOT = "Roots"
+    PROP = "Props"
+
+
+class Bone(NamedTuple):
+    parent: str | None
+    bind: NDArray[np.float64]  # 4×4: the game's own axes and position, in Blender's space.
+
+    @property
+    def head(self) -> Vector:
+        return self.bind[:3, 3]
+
+
+Bones = Mapping[str, Bone]  # By name, each after its parent.
+
+
+def kinds_of(bones: Bones) -> dict[str, BoneKind]:
+    kinds: dict[str, BoneKind] = {}
+    regions: dict[str | None, BoneKind] = {None: BoneKind.PROP}  # What an unknown child would be.
+    for name, bone in bones.items():
+        kind = regions[name] = regions[bone.parent]
+        if name in ROOT_NAMES:
+            kind = BoneKind.ROOT
+        elif name.startswith("C_"):
+            kind = regions[name] = BoneKind.CLOTH
+        elif _HELPER.search(name):
+            kind = BoneKind.HELPER
+        elif _BODY.fullmatch(name):
+            kind = BoneKind.BODY
+            regions[name] = BoneKind.FACE if name.startswith("Head") else kind
+        kinds[name] = kind
+    return kinds
+
+
+def spans_of(bones: Bones) -> dict[str, Vector]:
+    """From each bone's head to its tail: along the limb, and never of length zero."""
+    kinds = kinds_of(bones)
+    children: dict[str | None, list[str]] = {}
+    for name, bone in bones.items():
+        children.setdefault(bone.parent, []).append(name)
+
+    def next_in_limb(name: str) -> Vector | None:
+        head, candidates = bones[name].head, [name]
+        while candidates:  # Look past the children that sit on this bone.
+            below = [child for parent in candidates for child in children.get(parent, ())]
+            below = [child for child in below if kinds[child] in (kinds[name], BoneKind.HELPER)]
+            candidates = [child for child in below if kinds[child] is BoneKind.HELPER]
+            own = [child for child in below if kinds[child] is kinds[name]]
+            if apart := [c for c in own if _length(bones[c].head - head) > _SHORTEST]:
+                named = [child for child in apart if _BODY.fullmatch(child)] or apart
+                targets = [child for child in named if _NEXT_IN_LIMB.search(child)] or named
+                span: Vector = np.mean([bones[child].head for child in targets], axis=0) - head
+                return span if _length(span) > _SHORTEST else None
+            candidates += own
+        return None
+
+    spans: dict[str, Vector] = {}
+    for name, bone in bones.items():
+        kind, parent = kinds[name], bone.parent
+        span = None if kind in (BoneKind.ROOT, BoneKind.HELPER) else next_in_limb(name)
+        if span is not None:
+            spans[name] = span
+        elif kind is BoneKind.FACE:
+            spans[name] = _FORWARD * _FACE_LENGTH
+        elif kind is BoneKind.ROOT:
+            spans[name] = -_FORWARD * _ROOT_LENGTH
+        elif parent is None or kinds[parent] is BoneKind.ROOT or name == "Head":
+            spans[name] = _UP * _LONGEST_END
+        else:
+            onward = bone.head - bones[parent].head
+            follows_parent = kind is BoneKind.HELPER or _length(onward) < _SHORTEST
+            direction = spans[parent] if follows_parent else onward
+            if name.endswith("ToeBase") and _length(direction * (1, 1, 0)) > _SHORTEST:
+                direction = direction * (1, 1, 0)
+            length = min(max(0.6 * _length(direction), _FACE_LENGTH), _LONGEST_END)
+            spans[name] = direction * length / _length(direction)
+    return spans
+
+
+def roll_axis(span: Vector) -> Vector:
+    """Where a bone's Z should look: forward, so that left and right bend alike about X."""
+    return _UP if abs(span[1]) > 0.8 * _length(span) else _FORWARD
+
+
+def _length(vector: Vector) -> float:
+    return float(vector @ vector) ** 0.5

@@ -1,0 +1,60 @@
+"""Which exports an import's options ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from .. import games
+from ..assets.wardrobe import Wardrobe
+from ..errors import ChoiceError, blaming
+from ..findings import Finding, Severity
+from ..package.export import Export
+from ..package.package import Package
+from ..package.selection import select
+from ..wording import count_of
+from .options import ImportOptions
+
+
+class Choice(NamedTuple):
+    exports: list[Export]
+    wardrobe: Wardrobe | None
+    left_out: str = ""  # What the usual choice does not take, for the summary.
+
+
+def choose(package: Package, options: ImportOptions, paths: Collection[str] = ()) -> Choice:
+    """With `paths`, those exports stand in for the usual choice."""
+    wardrobe = games.read_wardrobe(package)
+    if paths and options.is_usual_choice:
+        return Choice([export for export in package.exports if export.path in paths], wardrobe)
+    matching = select(package.exports, options.exports, options.classes)
+    names_items = options.outfit.strip() or options.gear.strip()
+    if wardrobe is None:
+        if names_items:
+            cause = "it has no outfits or gear to choose from"
+            package.findings.add(Finding(Severity.WARNING, "choice", cause, package.path.name))
+        return Choice(matching, None)
+    with blaming(package.path.name):
+        if options.exports.strip():
+            items = wardrobe.meshes(options.outfit or "none", options.gear or "none")
+            return Choice(list(dict.fromkeys([*items, *matching])), wardrobe)
+        fighter = select(wardrobe.meshes(options.outfit, options.gear), classes=options.classes)
+        if not fighter and names_items and not options.classes.strip():
+            raise ChoiceError("the chosen outfit and gear hold no mesh")
+    if not fighter or not (wardrobe.outfits or names_items):
+        return Choice(matching, wardrobe)
+    return Choice(fighter, wardrobe, _left_out(wardrobe, fighter))
+
+
+def _left_out(wardrobe: Wardrobe, taken: list[Export]) -> str:
+    outfits, gear = (
+        sum(not set(item.meshes) <= set(taken) for item in items)
+        for items in (wardrobe.distinct_outfits(), wardrobe.gear)
+    )
+    meshes = len(set(wardrobe.roles) - set(taken))
+    if not meshes:
+        return ""
+    return (
+        f"{count_of(outfits, 'other outfit')} and {count_of(gear, 'gear item')} "
+        f"({count_of(meshes, 'mesh', 'meshes')} in all)"
+    )

@@ -1,0 +1,148 @@
+"""Reading everything that an import needs, but for the textures' pixels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from .. import games
+from ..assets.material import Material, Role
+from ..assets.model import Mesh, Slot
+from ..assets.texture import Texture
+from ..errors import ChoiceError, FileError, MissingFileError, NrsError
+from ..findings import Finding, Severity
+from ..games import Kind
+from ..library.references import Library
+from ..package.export import Export
+from ..package.package import Package
+from ..package.values import to_json
+from .choice import choose
+from .options import ImportOptions
+from .rigs import Piece
+from .surface import without_awkward_triangles
+
+
+@dataclass
+class Plan:
+    library: Library
+    options: ImportOptions
+    chosen: list[Export]
+    left_out: str
+    properties: dict[Export, str] = field(default_factory=dict)  # As JSON.
+    meshes: dict[Export, Mesh] = field(default_factory=dict)
+    pieces: dict[Export, Piece] = field(default_factory=dict)
+    slot_materials: dict[Export, list[Export | None]] = field(default_factory=dict)
+    materials: dict[Export, Material] = field(default_factory=dict)
+    textures: dict[Export, Texture] = field(default_factory=dict)
+    is_color: dict[Export, bool] = field(default_factory=dict)  # Where a material's use decides.
+    failures: dict[Export, NrsError] = field(default_factory=dict)
+
+    @property
+    def package(self) -> Package:
+        return self.library.package
+
+    @contextmanager
+    def attempt(self, export: Export) -> Iterator[None]:
+        """A fault inside costs this export alone. A file that has gone costs the import."""
+        try:
+            with export.blamed():
+                yield
+        except NrsError as error:
+            if isinstance(error, FileError) and not isinstance(error, MissingFileError):
+                raise
+            self.failures[export] = error.with_traceback(None)
+            export.package.findings.add_error(error)
+
+    def require_something(self) -> None:
+        if all(export in self.failures for export in self.chosen):
+            raise self.failures[self.chosen[0]]
+
+
+def make_plan(
+    package: Package,
+    options: ImportOptions,
+    paths: Collection[str] = (),
+    on_progress: Callable[[float], None] = lambda part: None,
+) -> Plan:
+    """`paths` stand in for the usual choice. `on_progress` may raise, to cancel."""
+    choice = choose(package, options, paths)
+    if advice := games.game_of(package).advice(package):
+        package.findings.add(Finding(Severity.WARNING, "advice", advice, package.path.name))
+    if not choice.exports:
+        what = "no export matches the choice" if package.exports else "it has no exports"
+        raise ChoiceError(what, kind="nothing-chosen", file=package.path.name)
+    plan = Plan(Library(package), options, choice.exports, choice.left_out)
+    roles = choice.wardrobe.roles if choice.wardrobe else {}
+    for done, export in enumerate(plan.chosen):
+        on_progress(done / len(plan.chosen))
+        kind = games.kind_of(export)
+        if kind is Kind.TEXTURE:
+            _add_texture(plan, export)
+        elif kind is Kind.MATERIAL:
+            _add_material(plan, export)
+        elif _add_properties(plan, export):
+            with plan.attempt(export):
+                if kind is Kind.MESH:
+                    _add_mesh(plan, export, roles.get(export))
+                elif kind is Kind.SKELETON:
+                    plan.pieces[export] = Piece(export, games.read_skeleton(export))
+    for piece in [piece for piece in plan.pieces.values() if piece.mesh]:
+        plan.pieces.pop(piece.skeleton.export, None)  # The mesh's piece stands for it.
+    plan.require_something()
+    return plan
+
+
+def _add_properties(plan: Plan, export: Export) -> bool:
+    if export not in plan.properties and export not in plan.failures:
+        with plan.attempt(export):
+            plan.properties[export] = to_json(export.properties)
+    return export not in plan.failures
+
+
+def _add_mesh(plan: Plan, export: Export, role: str | None) -> None:
+    model = games.read_model(export, plan.library.follow)
+    if not model.lods:
+        export.report(Severity.WARNING, "no-lod", "it has no LOD, so it arrives as an empty")
+        return
+    mesh = plan.meshes[export] = without_awkward_triangles(model.lod(plan.options.lod))
+    if model.skeleton and _add_properties(plan, model.skeleton.export):
+        plan.pieces[export] = Piece(export, model.skeleton, mesh, role)
+    plan.slot_materials[export] = [_slot_material(plan, export, slot) for slot in mesh.slots]
+
+
+def _slot_material(plan: Plan, mesh: Export, slot: Slot) -> Export | None:
+    material = plan.library.follow(mesh, slot.material)
+    if material:
+        _add_material(plan, material, slot.name)
+    return material if material in plan.materials else None
+
+
+def _add_material(plan: Plan, export: Export, slot_name: str = "") -> None:
+    if not _add_properties(plan, export):
+        return
+    with plan.attempt(export):
+        material = games.read_material(export, plan.library.follow, slot_name)
+        if export in plan.materials and not material.is_film:
+            return
+        textures = {
+            name: texture
+            for name, texture in material.textures.items()
+            if games.kind_of(texture) is Kind.TEXTURE and _add_texture(plan, texture)
+        }
+        roles = {role: name for role, name in material.roles.items() if name in textures}
+        plan.materials[export] = replace(material, textures=textures, roles=roles)
+        for role, name in roles.items():
+            plan.is_color[textures[name]] = role is Role.COLOR or plan.is_color.get(
+                textures[name], False
+            )
+
+
+def _add_texture(plan: Plan, export: Export) -> bool:
+    if export not in plan.textures and _add_properties(plan, export):
+        with plan.attempt(export):
+            texture = games.read_texture(export)
+            best = texture.best_mip(plan.options.max_texture_size)
+            # Without the mips that cannot be had, the estimate of memory is a true one.
+            plan.textures[export] = replace(texture, mips=texture.mips[texture.mips.index(best) :])
+    return export in plan.textures

@@ -1,0 +1,57 @@
+"""A mesh as Blender accepts it: no triangle names a vertex twice, and no two share all three."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..assets.model import Mesh, Skin
+
+
+def without_awkward_triangles(mesh: Mesh) -> Mesh:
+    """Drops degenerate triangles. Twins get vertices of their own, after all the others."""
+    corners = np.sort(mesh.triangles, axis=1).astype(np.int64)
+    kept = (corners[:, 0] != corners[:, 1]) & (corners[:, 1] != corners[:, 2])
+    count = np.uint64(len(mesh.positions))
+    keys = corners.astype(np.uint64) @ np.array([count * count, count, 1], np.uint64)
+    ordered = np.sort(keys[kept])
+    repeated = np.flatnonzero(kept & np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]]))
+    if len(repeated):
+        # Of each set, the triangle that faces along the normals keeps the vertices.
+        facing_back = _facing_back(mesh, mesh.triangles[repeated])
+        order = np.lexsort((facing_back, keys[repeated]))
+        repeated, facing_back = repeated[order], facing_back[order]
+        is_first = np.r_[True, keys[repeated[1:]] != keys[repeated[:-1]]]
+        is_last = np.r_[is_first[1:], True]
+        kept[repeated[~is_first & ~is_last]] = False  # A sheet has only two sides.
+        mesh = _with_own_vertices(mesh, repeated[is_last], facing_back[is_last])
+    if kept.all():
+        return mesh
+    return replace(mesh, triangles=mesh.triangles[kept], triangle_slots=mesh.triangle_slots[kept])
+
+
+def _facing_back(mesh: Mesh, triangles: NDArray[np.int32]) -> NDArray[np.bool_]:
+    a, b, c = (mesh.positions[triangles[:, corner]] for corner in range(3))
+    along = np.einsum("ij,ij->i", np.cross(b - a, c - a), mesh.normals[triangles].sum(axis=1))
+    return np.asarray(along < 0)
+
+
+def _with_own_vertices(mesh: Mesh, twins: NDArray[np.intp], facing_back: NDArray[np.bool_]) -> Mesh:
+    count = len(mesh.positions)
+    copied, renumbered = np.unique(mesh.triangles[twins], return_inverse=True)
+    triangles = mesh.triangles.copy()
+    triangles[twins] = renumbered.reshape(-1, 3) + count
+    source = np.r_[np.arange(count), copied]
+    normals = mesh.normals[source]
+    normals[np.unique(triangles[twins[facing_back]])] *= -1
+    return replace(
+        mesh,
+        positions=mesh.positions[source],
+        normals=normals,
+        uv_sets=tuple(uvs[source] for uvs in mesh.uv_sets),
+        triangles=triangles,
+        colors=None if mesh.colors is None else mesh.colors[source],
+        skin=mesh.skin and Skin(mesh.skin.bones[source], mesh.skin.weights[source]),
+    )

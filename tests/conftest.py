@@ -1,0 +1,37 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_user_folder(tmp_path_factory):
+    """No test reads or writes the index, hints or Oodle library of whoever runs it."""
+    os.environ["NRS_HOME"] = str(tmp_path_factory.mktemp("user-folder"))
+    for name in ("NRS_HINTS", "NRS_OODLE_LIBRARY"):
+        os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def demo_fighter(tmp_path_factory):
+    """The demo fighter's package, in a folder with the rest of the demo game. Do not change it."""
+    from nrs_writer.demo import write_demo
+
+    return write_demo(tmp_path_factory.mktemp("demo"))
+
+
+@pytest.fixture(scope="session")
+def add_on():
+    import nrs_importer
+
+    nrs_importer.register()
+    yield
+    nrs_importer.unregister()
+
+
+@pytest.fixture
+def bpy(add_on):
+    """The real `bpy`, with the add-on registered and an empty file open."""
+    import bpy
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    return bpy
