@@ -88,5 +88,5 @@ def read_ahead(
         while queue:
             yield queue.popleft()
     finally:
-        for _, future in queue:
-            future.cancel()
+        # Nothing is still at work, on a file or otherwise, once the caller has stopped.
+        wait([future for _, future in queue if not future.cancel()])

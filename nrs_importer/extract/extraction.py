@@ -1,0 +1,83 @@
+"""A package's textures, properties and raw bytes as files."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import games
+from ..assets import dds, pictures
+from ..assets.pixel_formats import JPEG
+from ..assets.png import png_file
+from ..compression.pool import read_ahead
+from ..errors import FormatError, MissingFileError, UnsupportedError
+from ..games import Kind
+from ..package.export import Export
+from ..package.package import Package
+from .dump import dump
+from .files import write_whole
+from .names import distinct_names
+
+
+@dataclass(frozen=True)
+class ExtractOptions:
+    textures: str = "png"  # Or dds, or none.
+    max_texture_size: int = 0
+    properties: bool = True
+    raw: bool = False
+
+
+def planned_files(
+    package: Package, exports: Sequence[Export], folder: Path, options: ExtractOptions
+) -> list[tuple[Export, Path]]:
+    """Each export's file in `folder`. Its name does not depend on which others are chosen."""
+    stems = distinct_names(export.path for export in package.exports)
+    files = []
+    for export in exports:
+        if options.textures != "none" and games.kind_of(export) is Kind.TEXTURE:
+            files.append((export, folder / f"{stems[export.index]}.{options.textures}"))
+        if options.raw:
+            files.append((export, folder / f"{stems[export.index]}.bin"))
+    return files
+
+
+def dump_path(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.json")
+
+
+def extracting(
+    package: Package, exports: Sequence[Export], folder: Path, options: ExtractOptions
+) -> Generator[tuple[float, Path | None], None, None]:
+    """Writes `folder/<export path>.png` and the like, and the properties to `folder.json`.
+
+    Yields the part done with each file, or with None for an export that could not be read: that
+    is in the package's findings. A file that cannot be written raises.
+    """
+    files = planned_files(package, exports, folder, options)
+    total = len(files) + options.properties
+    with closing(read_ahead(lambda file: _write(*file, options), files)) as results:
+        for done, (_, future) in enumerate(results, 1):
+            try:
+                written = future.result()
+            except (FormatError, UnsupportedError, MissingFileError) as error:
+                package.findings.add_error(error)
+                written = None
+            yield done / total, written
+    if options.properties:
+        write_whole(dump_path(folder), (piece.encode() for piece in dump(package, exports)))
+        yield 1.0, dump_path(folder)
+
+
+def _write(export: Export, path: Path, options: ExtractOptions) -> Path:
+    if path.suffix == ".bin":
+        write_whole(path, [export.read()])
+        return path
+    texture, size = games.read_texture(export), options.max_texture_size
+    if path.suffix == ".dds" and texture.format is not JPEG:
+        data = dds.dds_file(texture, dds.mip_chain(texture, size), srgb=texture.srgb is True)
+    else:  # A JPEG texture has no blocks to put in a DDS file.
+        path, data = path.with_suffix(".png"), png_file(pictures.picture(texture, size))
+    write_whole(path, [data])
+    return path
