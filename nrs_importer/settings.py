@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 
 def default_user_folder() -> Path:
@@ -34,6 +36,17 @@ class Settings:
             hints_file=Path(hints) if hints else None,
             oodle_library=Path(library) if library else None,
         )
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> Settings:
+        folders, hints, library, home = (values[each.name] for each in fields(cls))
+        return cls(
+            tuple(map(Path, folders)), hints and Path(hints), library and Path(library), Path(home)
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        values: dict[str, Any] = json.loads(json.dumps(asdict(self), default=str))
+        return values
 
     def with_folders(self, folders: Iterable[str | os.PathLike[str]]) -> Settings:
         """These settings, with more game folders that are searched first."""

@@ -1,3 +1,3 @@
-"""The add-on's module name: `nrs_importer`, or `bl_ext.<repository>.nrs_importer` once installed."""
+"""The add-on's module name, which once installed is `bl_ext.<repository>.nrs_importer`."""
 
 ADDON = __name__.removesuffix(".blender.names")

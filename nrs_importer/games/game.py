@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -14,6 +14,7 @@ from ..assets.wardrobe import Wardrobe
 from ..package.cursor import Cursor
 from ..package.export import Export
 from ..package.package import Package
+from ..package.payloads import Payload
 from ..package.schema import Schema
 from ..package.tables import ExportRow, Header, ImportRow
 from ..settings import Settings
@@ -48,6 +49,8 @@ class Game:
     read_wardrobe: Callable[[Package], Wardrobe | None] = lambda package: None
     other_classes: frozenset[str] = frozenset()  # Known to start with properties.
     blob_classes: frozenset[str] = frozenset()  # Read by the export that refers to them.
+    # What the header alone says is in companion files. Without it, each texture is asked.
+    listed_payloads: Callable[[Package], Iterable[Payload]] = lambda package: ()
     fighter_name: Callable[[str], str | None] = lambda package_name: None
     advice: Callable[[Package], str | None] = lambda package: None
 

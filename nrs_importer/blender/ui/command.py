@@ -14,9 +14,9 @@ _handles: list[Any] = []
 
 def _run(arguments: list[str]) -> int:
     from ...cli import main
-    from ..convert.command import convert_command
+    from ..convert.command import CONVERT
 
-    return main(arguments, current_settings(), [convert_command()], program="blender -c nrs")
+    return main(arguments, current_settings(), [CONVERT], program="blender -c nrs")
 
 
 def register() -> None:

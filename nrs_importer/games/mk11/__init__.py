@@ -19,6 +19,7 @@ GAME = Game(
     read_material=materials.read_material,
     read_wardrobe=wardrobe.read_wardrobe,
     other_classes=frozenset({"capitempresetsasset", "capcharacterpreset"}),
+    listed_payloads=container.psf_payloads,
     fighter_name=fighters.fighter_name,
     advice=fighters.advice,
 )

@@ -12,6 +12,7 @@ from ...errors import FormatError
 from ...package.cursor import Cursor
 from ...package.export import Export
 from ...package.image import Chunk
+from ...package.package import Package
 from ...package.payloads import InCompanion, InPackage, Payload
 from ...package.tables import ExportRow, Header, ImportRow, Record
 from ...settings import Settings
@@ -130,3 +131,10 @@ def payload_of(export: Export, key: int, number: int, in_psf: bool, size: int) -
     # The header's name serves a package that its owner has renamed, but not its .psf.
     names = tuple(dict.fromkeys(f"{name}.psf" for name in (package.name, header.name)))
     return InCompanion(export, record.offset, size, record.codec, record.stored_size, names)
+
+
+def psf_payloads(package: Package) -> Iterator[Payload]:
+    """Each owner's first record. The header does not say which export the owner is."""
+    for key, records in package.header.psf_records.items():
+        if records and package.exports:
+            yield payload_of(package.exports[0], key, 0, True, records[0].size)

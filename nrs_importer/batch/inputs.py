@@ -1,0 +1,58 @@
+"""From the INPUTs of a command line to packages, each with a NAME of its own in OUT."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from ..errors import ChoiceError
+from ..package.files import fold, packages_below
+
+
+class Source(NamedTuple):
+    path: Path
+    name: PurePosixPath  # Below OUT, without an extension.
+    folder_name: str  # What goes in front of a name that clashes.
+
+    def prefixed(self) -> Source:
+        return self._replace(name=self.folder_name / self.name)
+
+    def numbered(self, number: int) -> Source:
+        return self._replace(name=self.name.with_name(f"{self.name.name}~{number}"))
+
+
+def find_sources(inputs: Iterable[Path]) -> list[Source]:
+    """A file that is named is taken whatever its extension, and whether it exists or not."""
+    found: dict[Path, Source] = {}
+    for given in inputs:
+        given = Path(os.path.abspath(given.expanduser()))
+        is_folder = os.path.isdir(given)
+        root = given if is_folder else given.parent
+        for path in packages_below(given) if is_folder else [given]:
+            parts = (
+                *path.relative_to(root).parent.parts,
+                path.stem if path.stem.strip(". ") else "_",
+            )
+            found.setdefault(path, Source(path, PurePosixPath(*parts), root.name or "_"))
+    if not found:
+        raise ChoiceError("no .xxx package was found there")
+    return _made_distinct(list(found.values()))
+
+
+def _made_distinct(sources: list[Source]) -> list[Source]:
+    uses = Counter(fold(str(source.name)) for source in sources)
+    taken = {name for name, count in uses.items() if count == 1}
+    distinct = []
+    for source in sources:
+        if uses[fold(str(source.name))] > 1:
+            source = plain = source.prefixed()
+            for number in range(2, len(sources) + 2):
+                if fold(str(source.name)) not in taken:
+                    break
+                source = plain.numbered(number)
+            taken.add(fold(str(source.name)))
+        distinct.append(source)
+    return distinct

@@ -1,0 +1,112 @@
+"""Running a task over packages: in parallel, each whole or not at all, and only where needed."""
+
+from __future__ import annotations
+
+import queue
+import tempfile
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
+from pathlib import Path
+
+from ..compression.pool import core_count
+from ..errors import NrsError, blaming
+from .inputs import Source
+from .jobs import job_for, run_job
+from .memory import MemoryGate
+from .outputs import Destination
+from .processes import WorkerProcess
+from .task import DONE, FAILED, SKIPPED, Outcome, Task
+
+UP_TO_DATE = "up to date"
+_LARGE_JOB = 2 << 30
+
+
+class Batch:
+    def __init__(self, task: Task, out: Path, jobs: int = 0, force: bool = False) -> None:
+        """With no number of `jobs`, the cores and each package's memory decide."""
+        self._task = task
+        self._destination = Destination(out, task)
+        self._jobs = jobs
+        self._force = force
+        self._gate = MemoryGate(limited=not jobs)
+        self._idle: queue.LifoQueue[WorkerProcess] = queue.LifoQueue()
+
+    def preview(self, sources: Sequence[Source]) -> Generator[tuple[Source, Outcome], None, None]:
+        """What `run` would do. Nothing is written."""
+        for source in sources:
+            source = self._destination.claim(source, dry_run=True)
+            outcome = self._earlier(source)
+            try:
+                with blaming(source.path.name):
+                    files = () if outcome else self._task.preview(source.path, Path(source.name))
+            except NrsError as error:
+                outcome = Outcome(FAILED, str(error))
+            else:
+                names = [path.as_posix() for path in files]
+                planned = (
+                    Outcome(DONE, outputs=names) if names else Outcome(SKIPPED, "nothing to write")
+                )
+                outcome = outcome or planned
+            yield source, outcome
+
+    def run(self, sources: Sequence[Source]) -> Generator[tuple[Source, Outcome], None, None]:
+        """Outcomes as they come. Closing the generator ends the workers and clears their files."""
+        if len(sources) == 1 and not self._task.needs_blender:
+            yield self._process(sources[0], self._jobs or core_count(), in_worker=False)
+            return
+        count = min(self._jobs or core_count(), len(sources))
+        threads = max(core_count() // count, 2)
+        with tempfile.TemporaryDirectory(prefix="nrs-", ignore_cleanup_errors=True) as profile:
+            workers = [WorkerProcess(self._task.needs_blender, Path(profile)) for _ in range(count)]
+            for worker in workers:
+                self._idle.put(worker)
+            executor = ThreadPoolExecutor(count, "nrs-batch")
+            try:
+                # No name holds the futures, so that each outcome is freed once it is handed on.
+                for future in as_completed(
+                    [executor.submit(self._process, source, threads) for source in sources]
+                ):
+                    yield future.result()
+            finally:
+                executor.shutdown(wait=False, cancel_futures=True)
+                for worker in workers:
+                    worker.kill()
+                executor.shutdown()
+                for worker in workers:
+                    worker.close()
+
+    def _earlier(self, source: Source) -> Outcome | None:
+        earlier = None if self._force else self._destination.up_to_date(source)
+        if earlier and earlier.status == DONE:
+            return replace(earlier, status=SKIPPED, reason=UP_TO_DATE, warnings=[], left_out="")
+        return earlier and replace(earlier, warnings=[])
+
+    def _process(
+        self, source: Source, threads: int, in_worker: bool = True
+    ) -> tuple[Source, Outcome]:
+        try:
+            with blaming(source.path.name):
+                source = self._destination.claim(source)
+                return source, self._earlier(source) or self._produce(source, threads, in_worker)
+        except NrsError as error:
+            return source, Outcome(FAILED, str(error))
+        finally:
+            self._destination.clean_up(source, release_claim=True)
+
+    def _produce(self, source: Source, threads: int, in_worker: bool) -> Outcome:
+        memory = self._task.memory(source.path)
+        with self._gate.holding(memory):
+            stem = self._destination.stage(source)
+            job = job_for(self._task, source.path, stem, threads)
+            if in_worker:
+                worker = self._idle.get()
+                try:
+                    outcome = worker.run(job, is_large=memory > _LARGE_JOB)
+                finally:
+                    self._idle.put(worker)
+            else:
+                outcome = Outcome(**run_job(job))
+        if outcome.inputs:  # The job came to its end, though some exports may have failed.
+            self._destination.publish(source, stem, outcome)
+        return outcome

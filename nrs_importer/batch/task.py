@@ -1,0 +1,66 @@
+"""What a batch does with each package, and what comes of it. Both cross processes as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..findings import Severity
+from ..package.package import Package
+from ..settings import Settings
+
+DONE, SKIPPED, FAILED = "done", "skipped", "failed"
+
+
+@dataclass
+class Outcome:
+    status: str
+    reason: str = ""
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    left_out: str = ""
+    catalogs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)  # Below OUT.
+    inputs: dict[str, list[int]] = field(default_factory=dict)  # Each file's size and time.
+    sought: dict[str, str | None] = field(default_factory=dict)  # Names, and where they were.
+    lacks_objects: bool = False  # A package that arrives later may hold them.
+
+    def record(self, packages: Iterable[Package]) -> None:
+        """What these packages found, and which files they used. The first is the batch's own."""
+        for number, package in enumerate(packages):
+            self.inputs[str(package.path)] = [package.file.size, package.file.modified]
+            for name, path in package.neighbours.sought.items():
+                if path:
+                    self.inputs.setdefault(str(path), file_state(path))
+                if not number or not path:
+                    self.sought[name] = path and str(path)
+            for finding in package.findings.at_least(Severity.WARNING):
+                texts = self.errors if finding.severity is Severity.FAILURE else self.warnings
+                texts.append(str(finding))
+                self.lacks_objects |= finding.kind == "missing-object"
+        self.warnings, self.errors = (list(dict.fromkeys(x)) for x in (self.warnings, self.errors))
+        if self.errors:
+            self.status, self.reason = FAILED, self.errors[0]
+
+
+def file_state(path: Path) -> list[int]:
+    try:
+        status = path.stat()
+    except OSError:
+        return []
+    return [status.st_size, status.st_mtime_ns]
+
+
+@dataclass(frozen=True)
+class Task:
+    kind: str  # Such as `extract` or `glb`. Tasks of different kinds can share an OUT.
+    # A module of this package. Its `run(path, stem, options, settings)` writes files whose paths
+    # start with `stem`, and returns an Outcome.
+    module: str
+    options: Mapping[str, Any]
+    settings: Settings
+    preview: Callable[[Path, Path], Sequence[Path]]  # The files that `run` would write.
+    memory: Callable[[Path], int]  # An estimate, in bytes.
+    needs_blender: bool = False

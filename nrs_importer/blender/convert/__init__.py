@@ -1,0 +1,1 @@
+"""Batch conversion: the command, which needs no `bpy`, and the job that its workers run."""

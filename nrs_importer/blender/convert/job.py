@@ -1,0 +1,44 @@
+"""Converting one package, in a worker's own Blender."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ... import games
+from ...batch.memory import machine_memory
+from ...batch.task import DONE, SKIPPED, Outcome
+from ...limits import MIB
+from ...plan.options import ImportOptions
+from ...settings import Settings
+from ..build.importer import import_packages
+from . import asset_library, writers
+from .targets import targets
+
+
+def run(path: Path, stem: Path, options: Mapping[str, Any], settings: Settings) -> Outcome:
+    values, to = dict(options["import"]), options["to"]
+    if values["memory_budget"] is None:
+        values["memory_budget"] = machine_memory() // 2 // MIB
+    with games.open_package(path, settings) as package:
+        files = targets(package, stem, to, ImportOptions(**values))
+    outcome, written = Outcome(DONE), 0
+    for file, import_options in files.items():
+        # Not read_factory_settings, which would disable extensions and delete their wheels.
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        gc.collect()
+        imported = import_packages([path], import_options, settings)
+        (plan,) = imported.plans
+        if options["assets"]:
+            outcome.catalogs = [asset_library.mark_assets(plan, imported.collections[0])]
+        written += writers.write(plan, file, to)
+        outcome.left_out = plan.left_out if len(files) == 1 else ""
+        outcome.record(plan.library.packages())
+    if not written and outcome.status == DONE:
+        outcome.status = SKIPPED
+        outcome.reason = f"it has no mesh, skeleton or texture for a .{to} file to hold"
+    return outcome

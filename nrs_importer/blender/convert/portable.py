@@ -1,0 +1,85 @@
+"""An imported scene as other programs can take it: PNG maps only, and no path of the user's."""
+
+from __future__ import annotations
+
+from contextlib import closing
+
+import bpy
+from bpy.types import Image, Object
+
+from ...assets import pictures
+from ...assets.png import png_file
+from ...compression.pool import read_ahead
+from ...package.export import Export
+from ...plan.planner import Plan
+from .. import tags
+from ..build import baked, images, materials
+from ..build.nodes import add_node, feed, socket_in
+
+
+def make_portable(plan: Plan) -> None:
+    """This destroys the game's own textures and nodes: it is for a scene that is thrown away."""
+    originals = [*bpy.data.images, *bpy.data.node_groups]
+    for material in filter(baked.can_bake, list(bpy.data.materials)):
+        if material.users > material.use_fake_user:
+            baked.bake(material)
+    _replace_image_empties(plan)
+    for material in bpy.data.materials:
+        nodes = material.node_tree.nodes
+        for node in list(nodes):
+            if (getattr(node, "image", None) or getattr(node, "node_tree", None)) in originals:
+                nodes.remove(node)
+    bpy.data.batch_remove(originals)
+    data = bpy.data
+    for blocks in (data.objects, data.meshes, data.materials, data.images, data.collections):
+        for block in blocks:
+            block.pop(tags.SOURCE, None)
+
+
+def _replace_image_empties(plan: Plan) -> None:
+    """These formats hold a picture only on a surface, so each gets a card."""
+    empties = {obj[tags.PATH]: obj for obj in bpy.data.objects if obj.type == "EMPTY" and obj.data}
+    shown = [export for export in plan.chosen if tags.path_tag(export) in empties]
+
+    def read(export: Export) -> pictures.ImageFile:
+        picture = pictures.picture(plan.textures[export], plan.options.max_texture_size)
+        return pictures.ImageFile(png_file(picture), "png", *picture.size)
+
+    cards: dict[Object, Object] = {}
+    with closing(
+        read_ahead(read, (export for export in shown if export in plan.textures))
+    ) as files:
+        for export, future in files:
+            with plan.attempt(export):
+                empty, file = empties[tags.path_tag(export)], future.result()
+                is_data = empty.data.colorspace_settings.is_data
+                empty.data.name = "original"  # Frees the name.
+                image = images.packed_image(
+                    export.name, "", file, images.DATA if is_data else images.COLOR
+                )
+                tags.tag(image, export, plan.properties[export])
+                cards[empty] = _card(empty, image, file)
+                tags.tag_object(cards[empty], export, plan.properties[export])
+    for obj in bpy.data.objects:
+        if obj.parent in cards:
+            obj.parent = cards[obj.parent]
+    names = {card: empty.name for empty, card in cards.items()}
+    bpy.data.batch_remove(list(cards))
+    for card, name in names.items():
+        card.name = name
+
+
+def _card(empty: Object, image: Image, file: pictures.ImageFile) -> Object:
+    scale = empty.empty_display_size / 2 / max(file.width, file.height)
+    x, y = file.width * scale, file.height * scale
+    mesh = bpy.data.meshes.new(empty.name)
+    mesh.from_pydata([(-x, -y, 0), (x, -y, 0), (x, y, 0), (-x, y, 0)], [], [(0, 1, 2, 3)])
+    mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", (0, 0, 1, 0, 1, 1, 0, 1))
+    material, shader = materials.new_material(empty.name)
+    texture = add_node(material.node_tree, "ShaderNodeTexImage", -200, 0, image=image)
+    feed(socket_in(shader, "Base Color"), texture.outputs[0])
+    mesh.materials.append(material)
+    card = bpy.data.objects.new(empty.name, mesh)
+    card.parent, card.matrix_basis = empty.parent, empty.matrix_basis
+    bpy.context.scene.collection.objects.link(card)
+    return card

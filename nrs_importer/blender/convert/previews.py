@@ -1,0 +1,83 @@
+"""Previews for assets. Blender makes its own in a job that needs a window, so these use none."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object
+from mathutils import Vector
+from PIL import Image, ImageDraw, ImageOps
+
+from ..build.nodes import feed, node_of_type
+
+SIDE = 128
+_TOWARD_CAMERA = Vector((0.35, -1.0, 0.25)).normalized()
+
+
+def set_preview(block: ID, picture: Image.Image) -> None:
+    fitted = ImageOps.contain(picture.convert("RGBA"), (SIDE, SIDE))
+    square = ImageOps.pad(fitted, (SIDE, SIDE), color=(0, 0, 0, 0))
+    preview = block.preview_ensure()
+    preview.image_size = (SIDE, SIDE)
+    preview.image_pixels.foreach_set(np.asarray(square)[::-1].copy().view(np.int32).ravel())
+
+
+def placeholder() -> Image.Image:
+    """Lines of text, for what has nothing to show but properties."""
+    picture = Image.new("RGB", (SIDE, SIDE), (64, 64, 64))
+    for row, length in enumerate((80, 56, 72, 40)):
+        top = 28 + 20 * row
+        ImageDraw.Draw(picture).rectangle((24, top, 24 + length, top + 8), (170, 170, 170))
+    return picture
+
+
+def contact_sheet(pictures: Sequence[Image.Image]) -> Image.Image:
+    if not pictures:
+        return placeholder()
+    columns = min(math.ceil(math.sqrt(len(pictures))), 4)
+    cell = SIDE // columns
+    sheet = Image.new("RGBA", (SIDE, SIDE))
+    for number, picture in enumerate(pictures[: columns**2]):
+        row, column = divmod(number, columns)
+        sheet.paste(ImageOps.fit(picture, (cell, cell)), (column * cell, row * cell))
+    return sheet
+
+
+def render(objects: Sequence[Object]) -> Image.Image:
+    """A quick Cycles picture of these objects alone."""
+    scene = bpy.data.scenes.new("NRS preview")
+    lens, world = bpy.data.cameras.new("NRS preview"), bpy.data.worlds.new("NRS preview")
+    camera = bpy.data.objects.new("NRS preview", lens)
+    try:
+        for obj in (camera, *objects):
+            scene.collection.objects.link(obj)
+        corners = np.array([corner for obj in objects for corner in obj.bound_box])
+        centre = Vector((corners.min(axis=0) + corners.max(axis=0)) / 2)
+        turn = _TOWARD_CAMERA.to_track_quat("Z", "Y")
+        extent = np.ptp(corners @ np.array(turn.to_matrix()), axis=0) + 0.01
+        camera.location = centre + _TOWARD_CAMERA * float(extent[2] + 1)
+        camera.rotation_euler = turn.to_euler()
+        lens.type, lens.ortho_scale, lens.clip_end = "ORTHO", extent[:2].max(), 2 * extent[2] + 2
+        if bpy.app.version < (5, 0):
+            world.use_nodes = True
+        feed(node_of_type(world.node_tree, "BACKGROUND").inputs[0], 1.0)
+        scene.camera, scene.world = camera, world
+        scene.view_settings.view_transform = "Standard"
+        settings = scene.render
+        settings.engine, settings.film_transparent = "CYCLES", True
+        settings.resolution_x = settings.resolution_y = SIDE
+        scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 16, 2, False
+        with tempfile.TemporaryDirectory() as folder:
+            bpy.ops.render.render(scene=scene.name)
+            result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
+            result.save_render(str(Path(folder, "preview.png")), scene=scene)
+            bpy.data.images.remove(result)
+            with Image.open(Path(folder, "preview.png")) as picture:
+                return picture.copy()
+    finally:
+        bpy.data.batch_remove([scene, camera, lens, world])

@@ -1,0 +1,120 @@
+"""What `extract` and `convert` share: their flags, their progress and their summary."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import signal
+import threading
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from ..batch.inputs import Source, find_sources
+from ..batch.memory import companion_size, size_of
+from ..batch.runner import UP_TO_DATE, Batch
+from ..batch.task import DONE, FAILED, SKIPPED, Outcome, Task
+from ..errors import printable
+from ..limits import MIB
+from ..wording import count_of
+from .arguments import add_choice, add_inputs, add_jobs, whole_number
+from .console import Progress, say
+
+_MOST_MESSAGES = 20  # For each package. --json has them all.
+
+
+def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    parser.add_argument(
+        "-o", "--out", "--output", type=Path, required=True, help="the output folder"
+    )
+    add_choice(parser)
+    parser.add_argument(
+        "--max-texture-size",
+        type=whole_number,
+        default=0,
+        metavar="PIXELS",
+        help="take the largest mip with no side above this",
+    )
+    add_jobs(parser)
+    parser.add_argument("--force", action="store_true", help="do again what is up to date")
+    parser.add_argument("--dry-run", action="store_true", help="only say what would be written")
+
+
+def run_batch(task: Task, arguments: argparse.Namespace) -> int:
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):  # Blender has its own, which goes on.
+            signal.signal(number, signal.default_int_handler)
+    out = arguments.out.expanduser().absolute()
+    sources = find_sources(arguments.inputs)
+    work = {s.path: MIB + size_of(s.path) + companion_size(s.path) for s in sources}
+    batch = Batch(task, out, arguments.jobs, arguments.force)
+    rows: list[dict[str, Any]] = []
+    try:
+        with (
+            Progress(len(sources), sum(work.values()), not arguments.dry_run) as progress,
+            closing((batch.preview if arguments.dry_run else batch.run)(sources)) as outcomes,
+        ):
+            for source, outcome in outcomes:
+                _say_messages(progress, outcome)
+                was_instant = outcome.reason == UP_TO_DATE
+                progress.advance(f"{outcome.status}: {source.name}", work[source.path], was_instant)
+                rows.append(_row(source, outcome, out, arguments.json or arguments.dry_run))
+    except KeyboardInterrupt:
+        say(f"Stopped after {len(rows):,} of {len(sources):,}. The same command goes on from here.")
+        raise
+    rows.sort(key=lambda row: row["name"])
+    counts = {
+        status: sum(row["status"] == status for row in rows) for status in (DONE, SKIPPED, FAILED)
+    }
+    if arguments.json:
+        print(json.dumps({**counts, "dry_run": arguments.dry_run, "packages": rows}, indent=1))
+    else:
+        print("\n".join(map(printable, _summary(rows, counts, arguments.dry_run))))
+    return 1 if counts[FAILED] else 0
+
+
+def _say_messages(progress: Progress, outcome: Outcome) -> None:
+    errors = outcome.errors or ([outcome.reason] if outcome.status == FAILED else [])
+    messages = [*(f"error: {e}" for e in errors), *(f"warning: {w}" for w in outcome.warnings)]
+    for message in messages[:_MOST_MESSAGES]:
+        progress.say(message)
+    if len(messages) > _MOST_MESSAGES:
+        progress.say(f"and {len(messages) - _MOST_MESSAGES:,} more: `nrs check` groups them")
+
+
+def _row(source: Source, outcome: Outcome, out: Path, in_full: bool) -> dict[str, Any]:
+    row = {
+        "package": str(source.path),
+        "name": str(source.name),
+        "status": outcome.status,
+        "reason": outcome.reason,
+        "left_out": outcome.left_out,
+        "files": len(outcome.outputs),
+    }
+    if not in_full:
+        return row
+    outputs = [str(out / name) for name in outcome.outputs]
+    return row | {"outputs": outputs, "warnings": outcome.warnings, "errors": outcome.errors}
+
+
+def _summary(rows: list[dict[str, Any]], counts: dict[str, int], dry_run: bool) -> list[str]:
+    lines = []
+    for row in rows:
+        if row["status"] == DONE and dry_run:
+            lines += [f"would write {path}" for path in row["outputs"]]
+        elif row["status"] == FAILED:
+            written = f" ({count_of(row['files'], 'file')} of the rest written)" * bool(
+                row["files"]
+            )
+            lines.append(f"failed: {row['name']}: {row['reason']}{written}")
+        elif row["status"] == SKIPPED and row["reason"] != UP_TO_DATE:
+            lines.append(f"skipped: {row['name']}: {row['reason']}")
+        if row["left_out"]:
+            lines.append(
+                f"left out of {row['name']}: {row['left_out']}; see --outfit and --exports"
+            )
+    current = sum(row["reason"] == UP_TO_DATE for row in rows)
+    done = f"{counts[DONE]:,} {'to do' if dry_run else 'done'}"
+    skipped = f"{counts[SKIPPED]:,} skipped" + f" ({current:,} {UP_TO_DATE})" * bool(current)
+    return [*lines, f"{done}, {skipped}, {counts[FAILED]:,} failed"]

@@ -1,0 +1,49 @@
+"""`nrs check`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from ..batch.inputs import Source, find_sources
+from ..compression.pool import core_count
+from ..settings import Settings
+from .arguments import Command, add_inputs, add_jobs
+from .console import Progress
+
+
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    add_jobs(parser)
+
+
+def _check(arguments: argparse.Namespace, settings: Settings) -> int:
+    # Not at the top: the other commands should not wait for numpy and Pillow.
+    from ..check.inspection import Inspection, inspecting
+    from ..check.report import Report
+
+    sources, report = find_sources(arguments.inputs), Report()
+    is_wanted = True
+
+    def inspect(source: Source) -> Inspection:
+        result = Inspection(source.path.name)
+        for _ in inspecting(source.path, settings, result):
+            if not is_wanted:
+                break
+        return result
+
+    executor = ThreadPoolExecutor(arguments.jobs or min(core_count(), 4))
+    try:
+        with Progress(len(sources), log_lines=len(sources) > 1) as progress:
+            for inspection in executor.map(inspect, sources):
+                report.add(inspection)
+                progress.advance(inspection.file)
+    finally:
+        is_wanted = False
+        executor.shutdown(cancel_futures=True)
+    print(json.dumps(report.as_json(), indent=1) if arguments.json else report.as_text())
+    return 1 if report.faults else 0
+
+
+CHECK = Command("check", "read everything, and report what did not fit", _add_arguments, _check)

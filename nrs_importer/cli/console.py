@@ -1,0 +1,79 @@
+"""Standard error: warnings, errors and progress. Results alone go to standard output."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import time
+from collections.abc import Iterable
+
+from ..errors import printable
+from ..findings import Finding, Severity
+
+_BAR_WIDTH = 20
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def say_findings(findings: Iterable[Finding]) -> int:
+    """Returns the exit status that they come to."""
+    status = 0
+    for finding in findings:
+        if finding.severity is Severity.FAILURE:
+            say(f"error: {finding}")
+            status = 1
+        elif finding.severity > Severity.NOTE:
+            say(f"warning: {finding}")
+    return status
+
+
+class Progress:
+    """A bar with the time left on a terminal, and a plain line for each item in a log."""
+
+    def __init__(self, total: int, total_work: float | None = None, log_lines: bool = True) -> None:
+        self._total, self._done = total, 0
+        self._work_left = total if total_work is None else total_work
+        self._work_timed = 0.0
+        self._started = time.monotonic()
+        self._on_terminal = sys.stderr.isatty()
+        self._log_lines = log_lines
+
+    def __enter__(self) -> Progress:
+        self._draw("")
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._erase()
+
+    def say(self, text: str) -> None:
+        self._erase()
+        say(text)
+
+    def advance(self, text: str, work: float = 1, was_instant: bool = False) -> None:
+        """An item that took no work says nothing about how long the others will take."""
+        self._done += 1
+        self._work_left -= work
+        self._work_timed += 0 if was_instant else work
+        if self._on_terminal:
+            self._draw(text)
+        elif self._log_lines:
+            say(f"[{self._done}/{self._total}] {text}")
+
+    def _draw(self, text: str) -> None:
+        if not self._on_terminal:
+            return
+        filled = _BAR_WIDTH * self._done // max(self._total, 1)
+        line = f"[{'#' * filled:<{_BAR_WIDTH}}] {self._done}/{self._total}"
+        if self._work_timed:
+            seconds = (time.monotonic() - self._started) * self._work_left / self._work_timed
+            line += ", {}:{:02} left".format(*divmod(round(seconds), 60))
+        self._erase()
+        line = printable(f"{line}  {text}")[: shutil.get_terminal_size().columns - 1]
+        print(line, end="", file=sys.stderr, flush=True)
+
+    def _erase(self) -> None:
+        if self._on_terminal:
+            blank = " " * (shutil.get_terminal_size().columns - 1)
+            print(f"\r{blank}\r", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,32 @@
+"""`nrs extract`."""
+
+from __future__ import annotations
+
+import argparse
+
+from ..settings import Settings
+from .arguments import Command
+from .batching import add_batch_arguments, run_batch
+
+
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_batch_arguments(parser)
+    parser.add_argument(
+        "--textures",
+        choices=("png", "dds", "none"),
+        default="png",
+        help="dds holds the game's own blocks, with every mip (default: png)",
+    )
+    parser.add_argument("--raw", action="store_true", help="also write each export's bytes")
+
+
+def _extract(arguments: argparse.Namespace, settings: Settings) -> int:
+    # Not at the top: the other commands should not wait for numpy and Pillow.
+    from ..batch.extract_job import extract_task
+    from ..extract.extraction import ExtractOptions
+
+    files = ExtractOptions(arguments.textures, arguments.max_texture_size, raw=arguments.raw)
+    return run_batch(extract_task(arguments.exports, arguments.classes, files, settings), arguments)
+
+
+EXTRACT = Command("extract", "write textures and properties to files", _add_arguments, _extract)
