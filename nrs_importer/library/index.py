@@ -82,6 +82,16 @@ class Index:
 
         return self._ask(query)
 
+    def classes(self) -> list[str]:
+        """The names of all the classes that are exported, in order."""
+
+        def query(database: sqlite3.Connection) -> list[str]:
+            ours = {number for number, *_ in self._rows(database, "exports")}
+            rows = database.execute("SELECT package, class FROM listings")
+            return sorted({name for number, name in rows if number in ours}, key=str.casefold)
+
+        return self._ask(query)
+
     def search(self, text: str, classes: Sequence[str] = (), most: int | None = None) -> list[Hit]:
         """The exports whose path holds `text`, in any letter case, by package and class."""
         needle = _folded(text)

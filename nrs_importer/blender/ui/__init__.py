@@ -10,9 +10,9 @@ import sys
 import bpy
 
 from ..names import ADDON
-from . import budget_dialog, command, fighter_operators, import_operator, preferences
+from . import budget_dialog, command, fighter_operators, import_operator, preferences, sidebar
 
-_MODULES = (preferences, import_operator, budget_dialog, fighter_operators, command)
+_MODULES = (preferences, import_operator, budget_dialog, fighter_operators, sidebar, command)
 
 
 def register() -> None:

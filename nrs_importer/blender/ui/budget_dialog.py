@@ -26,6 +26,10 @@ def offer(error: BudgetError, import_arguments: dict[str, Any]) -> None:
     bpy.ops.nrs.offer_smaller_textures("INVOKE_DEFAULT")
 
 
+def _offered(operator: Operator, context: Context) -> list[tuple[str, str, str]]:
+    return _items
+
+
 class NRS_OT_offer_smaller_textures(Operator):
     """Import again, with textures that fit the memory budget"""
 
@@ -33,9 +37,7 @@ class NRS_OT_offer_smaller_textures(Operator):
     bl_label = "These Textures Need a Lot of Memory"
     bl_options = {"INTERNAL"}
 
-    size: EnumProperty(
-        name="Largest Side", items=lambda self, context: _items, options={"SKIP_SAVE"}
-    )
+    size: EnumProperty(name="Largest Side", items=_offered, options={"SKIP_SAVE"})
 
     @classmethod
     def poll(cls, context: Context) -> bool:

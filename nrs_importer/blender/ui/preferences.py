@@ -42,7 +42,12 @@ class NRS_AP_preferences(AddonPreferences):
     )
 
     def draw(self, context: Context) -> None:
-        layout = self.layout
+        from .sidebar.folders import draw_folders
+
+        self.layout.label(text="Game Folders")
+        draw_folders(self.layout.column())
+        self.layout.separator()
+        layout = self.layout.column()
         layout.use_property_split = True
         for name in ("memory_budget", "hints_file", "oodle_library"):
             layout.prop(self, name)

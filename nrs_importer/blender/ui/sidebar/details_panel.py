@@ -1,0 +1,107 @@
+"""The Active Export panel: a picture, some facts, and the properties."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import EnumProperty
+from bpy.types import Context, Operator, Panel, UILayout
+
+from ....browser.session import COPY, DETAILS
+from . import property_list, thumbnail
+from .exports_panel import icon_of
+from .state import WithPackage, browser
+from .widgets import InSidebar, dimmed, draw_job, draw_message, fact, paragraph, plain, sentence
+
+if TYPE_CHECKING:
+    from ....browser.details import Details
+
+_MOST_FACTS = 24
+
+
+class NRS_OT_copy(WithPackage, Operator):
+    bl_idname = "nrs.copy"
+    bl_label = "Copy"
+    bl_options = {"INTERNAL"}
+
+    what: EnumProperty(items=(("PATH", "Path", ""), ("PROPERTIES", "Properties", "")))
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        is_path = properties.what == "PATH"
+        return (
+            f"Copy this export's {'path' if is_path else 'properties, as JSON,'} to the clipboard"
+        )
+
+    def execute(self, context: Context) -> set[Any]:
+        if self.what == "PROPERTIES":
+            browser().copy_properties(_to_clipboard)
+        elif export := self.opened.active:
+            _to_clipboard(export.path)
+            self.report({"INFO"}, "Copied the path")
+        return {"FINISHED"}
+
+
+def _to_clipboard(text: str) -> None:
+    bpy.context.window_manager.clipboard = text.replace("\0", "\\x00")
+
+
+class NRS_OT_go_back(WithPackage, Operator):
+    """Go back to the export that linked here"""
+
+    bl_idname = "nrs.go_back"
+    bl_label = "Back"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, context: Context) -> set[Any]:
+        browser().go_back()
+        return {"FINISHED"}
+
+
+class VIEW3D_PT_nrs_details(InSidebar, WithPackage, Panel):
+    bl_label = "Active Export"
+
+    def draw(self, context: Context) -> None:
+        layout, opened = self.layout, self.opened
+        export, details = opened.active, opened.details
+        if export is None:
+            paragraph(dimmed(layout), "Click an export to see what it holds.")
+            return
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        paragraph(row, export.name, icon_of(opened, export), inset=20 * bool(opened.visited))
+        if opened.visited:
+            row.operator(NRS_OT_go_back.bl_idname, text="", icon="BACK")
+        is_read = details is not None and details.export is export
+        is_reading = DETAILS in browser().jobs.running
+        plain(dimmed(column), "Reading…" if is_reading else export.class_name, "BLANK1")
+        draw_message(layout, DETAILS)
+        if details and (is_read or is_reading):
+            # The last export's details hold the panel's height, or the sidebar would jump.
+            body = layout.column()
+            body.enabled = is_read
+            _draw_details(body, context, details)
+        row = layout.row(align=True)
+        row.operator(NRS_OT_copy.bl_idname, text="Path", icon="COPYDOWN").what = "PATH"
+        row.operator(NRS_OT_copy.bl_idname, text="Properties", icon="COPYDOWN").what = "PROPERTIES"
+        draw_job(layout, COPY)
+
+
+def _draw_details(layout: UILayout, context: Context, details: Details) -> None:
+    if details.thumbnail:
+        layout.template_icon(thumbnail.icon_for(details.thumbnail), scale=6)
+    if details.problem:
+        paragraph(layout.box(), sentence(details.problem), "ERROR", inset=10)
+    column = layout.column(align=True)
+    for label, text, link, is_problem in details.facts[:_MOST_FACTS]:
+        if link:
+            property_list.draw_link(fact(column, label), link)
+        else:
+            plain(fact(column, label), text, "ERROR" if is_problem else "NONE")
+    if details.facts:
+        layout.separator()
+    property_list.draw_tree(layout, context, property_list.EXPORT)
+
+
+CLASSES = (NRS_OT_copy, NRS_OT_go_back, VIEW3D_PT_nrs_details)

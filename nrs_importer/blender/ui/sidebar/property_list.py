@@ -1,0 +1,171 @@
+"""A property tree in a list: the active export's, or the active object's."""
+
+from __future__ import annotations
+
+import json
+from functools import partial
+from typing import Any
+
+import bpy
+from bpy.props import IntProperty, StringProperty
+from bpy.types import Context, Operator, PropertyGroup, UILayout, UIList
+
+from ....browser.property_tree import PropertyTree, Row
+from ....browser.session import LINK, VALUE
+from ....errors import printable
+from ....package.values import Reference
+from ... import tags
+from . import in_scene
+from .lists import Blank, RowList, arrow, draw_list, indent, tooltip
+from .state import browser
+from .widgets import dimmed, draw_job, plain
+
+EXPORT, OBJECT = "export_values", "object_values"
+_HEIGHT = 10
+
+
+class _OfObject:
+    key: object = None
+    text: object = None
+    tree = PropertyTree({})
+
+
+def forget() -> None:
+    _OfObject.key, _OfObject.text, _OfObject.tree = None, None, PropertyTree({})
+
+
+def tree_of(which: str) -> PropertyTree:
+    if which == EXPORT:
+        opened = browser().opened
+        return opened.details.properties if opened and opened.details else PropertyTree({})
+    obj = bpy.context.view_layer.objects.active
+    key = obj and obj.session_uid, in_scene.changes()
+    if key != _OfObject.key:
+        _OfObject.key, text = key, obj and obj.get(tags.PROPERTIES)
+        if text != _OfObject.text:
+            _OfObject.text, _OfObject.tree = text if isinstance(text, str) else None, _parsed(text)
+    return _OfObject.tree
+
+
+def _parsed(text: Any) -> PropertyTree:
+    """The tag is the user's to edit, so it may hold anything."""
+    try:
+        return PropertyTree(dict(json.loads(text)))
+    except (ValueError, TypeError, RecursionError):
+        return PropertyTree({})
+
+
+def _rows(which: str) -> list[Row]:
+    return tree_of(which).rows
+
+
+def _describe(row: Row) -> str:
+    return f"{row.name}: {row.text}" if row.text else row.name
+
+
+def draw_link(layout: UILayout, reference: Reference) -> None:
+    layout = layout.row(align=True)
+    layout.alignment = "LEFT"
+    text = printable(reference.rpartition(".")[2])
+    icon: Any = "FORWARD" if reference.target > 0 else "LINKED"
+    link = layout.operator("nrs.follow_link", text=text, icon=icon, emboss=False, translate=False)
+    link.path, link.target = printable(reference), reference.target
+
+
+def draw_tree(layout: UILayout, context: Context, which: str) -> None:
+    if count := len(_rows(which)):
+        draw_list(layout, context, which, count, min(count, _HEIGHT))
+    else:
+        plain(dimmed(layout), "No properties")
+    if which == EXPORT:
+        draw_job(layout, VALUE)
+        draw_job(layout, LINK)
+
+
+class NRS_PG_export_value(Blank, PropertyGroup):
+    tip: tooltip(partial(_rows, EXPORT), _describe)
+
+
+class NRS_PG_object_value(Blank, PropertyGroup):
+    tip: tooltip(partial(_rows, OBJECT), _describe)
+
+
+class _ValueList(RowList):
+    which = ""
+
+    def rows(self) -> list[Row]:
+        return _rows(self.which)
+
+    def draw_row(self, layout: UILayout, row: Row, blank: Any) -> None:
+        is_unfolded = row.key in tree_of(self.which).unfolded
+        indent(layout, row.depth)
+        if row.unfolds:
+            fold = layout.operator(
+                "nrs.unfold_value", text="", icon=arrow(is_unfolded), emboss=False
+            )
+            fold.which, fold.position = self.which, blank.position
+        text = row.reference.rpartition(".")[2] if row.reference else row.text
+        # Each side gets room by its length, as neither names nor values are of a usual one.
+        name_share = (len(row.name) + 2) / (len(row.name) + min(len(text), 24) + 4)
+        split = layout.split(factor=min(max(name_share, 0.15), 0.8), align=True)
+        plain(split if text else layout, row.name)
+        if row.reference:
+            draw_link(split, row.reference)
+        elif text:
+            right = split.row()
+            right.alignment, right.active = "RIGHT", not row.unfolds
+            plain(right, text)
+
+
+class NRS_UL_export_values(_ValueList, UIList):  # type: ignore[misc]
+    which = EXPORT
+
+
+class NRS_UL_object_values(_ValueList, UIList):  # type: ignore[misc]
+    which = OBJECT
+
+
+class NRS_OT_unfold_value(Operator):
+    """Show or hide what this holds"""
+
+    bl_idname = "nrs.unfold_value"
+    bl_label = "Unfold"
+    bl_options = {"INTERNAL"}
+
+    which: StringProperty(default=EXPORT)
+    position: IntProperty(min=0)
+
+    def execute(self, context: Context) -> set[Any]:
+        tree = tree_of(self.which)
+        for row in tree.rows[self.position : self.position + 1]:
+            browser().unfold(tree, row)
+        return {"FINISHED"}
+
+
+class NRS_OT_follow_link(Operator):
+    bl_idname = "nrs.follow_link"
+    bl_label = "Go to Export"
+    bl_options = {"INTERNAL"}
+
+    path: StringProperty()
+    target: IntProperty()
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        return f"Go to {properties.path}" + (
+            ", in another package" if properties.target < 0 else ""
+        )
+
+    def execute(self, context: Context) -> set[Any]:
+        browser().follow(Reference(self.path, self.target))
+        return {"FINISHED"}
+
+
+CLASSES = (
+    NRS_PG_export_value,
+    NRS_PG_object_value,
+    NRS_UL_export_values,
+    NRS_UL_object_values,
+    NRS_OT_unfold_value,
+    NRS_OT_follow_link,
+)
