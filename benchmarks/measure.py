@@ -20,11 +20,12 @@ class Meter:
     """Measures what runs inside `with meter:`, so that set-up and checks stay out of it."""
 
     seconds = 0.0
-    peak = 0  # The whole process's resident bytes at their highest, up to the block's end.
+    peak = 0  # The whole process's resident bytes at their highest inside the block.
     growth = 0  # How far that lies above the resident bytes at the block's start.
     bytes_read = 0  # From any file, Python's own modules too.
 
     def __enter__(self) -> None:
+        Path("/proc/self/clear_refs").write_text("5")  # Forget the set-up's peak.
         self._resident = 1024 * _counter("status", "VmRSS")
         self._read = _counter("io", "rchar")
         self._started = time.perf_counter()

@@ -13,6 +13,7 @@ from pathlib import Path
 from nrs_importer.compression.pool import core_count
 
 from .case import Row
+from .measure import MB
 
 
 def number(value: float) -> str:
@@ -25,6 +26,10 @@ def duration(seconds: float) -> str:
 
 def against(ours: float, theirs: float) -> str:
     return f"{duration(ours)} against {duration(theirs)}"
+
+
+def megabytes(size: float) -> str:
+    return f"{number(size / MB)} MB"
 
 
 def machine() -> str:
