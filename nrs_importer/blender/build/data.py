@@ -118,10 +118,10 @@ def _build_meshes(built: Built) -> Steps[None]:
         data = made(bpy.data.meshes.new(name))
         for slot, material in zip(mesh.slots, plan.slot_materials[export], strict=True):
             data.materials.append(built.materials[material] if material else stand_in(slot.name))
-        meshes.fill_mesh(data, mesh)
         tags.tag(data, export, plan.properties[export])
         data[tags.SLOTS] = to_json([slot.name for slot in mesh.slots])
         obj = built.objects[export] = made(bpy.data.objects.new(name, data))
         tags.tag_object(obj, export, plan.properties[export])
         if mesh.skin and export in plan.pieces:
             meshes.add_weights(obj, mesh.skin, bone_names(plan.pieces[export].skeleton))
+        meshes.fill_mesh(data, mesh)

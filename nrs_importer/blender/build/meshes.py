@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
-import bpy
+import bmesh
 import numpy as np
 from bpy.types import Object
 
 from ...assets.model import Mesh, Skin
 
 
-def fill_mesh(data: bpy.types.Mesh, mesh: Mesh) -> None:
+def fill_mesh(data: Any, mesh: Mesh) -> None:
     """`mesh` has no awkward triangle, so the slow `validate` is not needed."""
     corners = mesh.triangles.ravel()
-    data.vertices.add(len(mesh.positions))
+    data.vertices.add(len(mesh.positions) - len(data.vertices))  # Weights may have come first.
     data.loops.add(len(corners))
     data.polygons.add(len(mesh.triangles))
     if len(mesh.positions):
@@ -33,26 +34,37 @@ def fill_mesh(data: bpy.types.Mesh, mesh: Mesh) -> None:
     data.update(calc_edges=True)
     data.shade_smooth()
     if len(corners):
-        # Stored relative to the faces, so that they turn with the skin. Lists go in fastest.
-        data.normals_split_custom_set_from_vertices(mesh.normals.tolist())
+        # Stored relative to the faces, so that they turn with the skin. Tuples go in fastest.
+        normals = list(zip(*mesh.normals.T.tolist(), strict=True))
+        data.normals_split_custom_set_from_vertices(normals)
 
 
 def add_weights(obj: Object, skin: Skin, bone_names: Sequence[str]) -> None:
-    """One call for each bone and weight that occurs, as weights have no `foreach_set`."""
+    """Weights have no `foreach_set`, and each `VertexGroup.add` searches the list of groups.
+
+    So they go through a BMesh, which is quickest before `fill_mesh`, with no faces to convert.
+    """
     weights = skin.weights.astype(np.int32)
     for first in range(3):  # A vertex may name a bone twice.
         for second in range(first + 1, 4):
             same = skin.bones[:, first] == skin.bones[:, second]
             weights[:, first] += weights[:, second] * same
             weights[:, second] *= ~same
-    vertices = np.nonzero(weights)[0]
-    keys = (skin.bones * 256 + weights)[weights > 0]
-    order = np.argsort(keys, kind="stable")
-    keys, members = keys[order], vertices[order].tolist()
-    starts = np.flatnonzero(np.diff(keys, prepend=-1)).tolist()
-    adders = {
-        bone: obj.vertex_groups.new(name=bone_names[bone]).add
-        for bone in np.unique(keys[starts] >> 8).tolist()
-    }
-    for key, start, end in zip(keys[starts].tolist(), starts, [*starts[1:], None], strict=False):
-        adders[key >> 8](members[start:end], (key & 255) / 255, "REPLACE")
+    used = weights > 0
+    bones = skin.bones[used]
+    has_group = np.bincount(bones) > 0
+    data: Any = obj.data
+    data.vertices.add(len(weights) - len(data.vertices))
+    editable: Any = bmesh.new()
+    try:
+        editable.from_mesh(data)
+        layer = editable.verts.layers.deform.verify()
+        vertices = [vertex[layer] for vertex in editable.verts]
+        columns = np.flatnonzero(used) // 4, (np.cumsum(has_group) - 1)[bones], weights[used] / 255
+        for vertex, group, weight in zip(*(column.tolist() for column in columns), strict=True):
+            vertices[vertex][group] = weight
+        editable.to_mesh(data)
+    finally:
+        editable.free()
+    for bone in np.flatnonzero(has_group).tolist():
+        obj.vertex_groups.new(name=bone_names[bone])
