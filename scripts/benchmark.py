@@ -4,16 +4,18 @@ It takes some minutes, and about 3 GB in the temporary folder. See docs/performa
 """
 
 import argparse
+import compileall
 import importlib
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT))
 
-from benchmarks import CASES
-from benchmarks.case import Bench, Row
+from benchmarks import CASES  # noqa: E402
+from benchmarks.case import Bench, Row  # noqa: E402
 
 
 def run_case(name: str, quick: bool) -> list[Row]:
@@ -36,6 +38,7 @@ def main() -> None:
         parser.error(f"no case is called {unknown[0]}: choose from {', '.join(CASES)}")
     if sys.platform != "linux":
         parser.error("memory and reads are measured through /proc, which needs Linux")
+    compileall.compile_dir(ROOT / "nrs_importer", quiet=1)  # As an installed copy is.
     rows = {name: run_case(name, arguments.quick) for name in arguments.cases or CASES}
     print(report.as_json(rows) if arguments.json else report.as_markdown(rows))
 
