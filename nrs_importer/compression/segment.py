@@ -8,11 +8,12 @@ from typing import NamedTuple, Protocol
 from .. import limits
 from ..errors import BlockError, FormatError
 from .codecs import Bytes, Codec
-from .pool import parallel_map
+from .pool import parallel_map, thread_count
 
 MAGIC = 0x9E2A83C1
 _HEADER = struct.Struct("<I4xQQQ")
 _BLOCK_SIZES = struct.Struct("<QQ")
+_RUN_BYTES = 1 << 19
 
 
 class Source(Protocol):
@@ -37,16 +38,28 @@ class Segment(NamedTuple):
     stored_size: int  # With the header and the block list.
 
     def decode(self, block: Block) -> Bytes:
-        try:
-            packed = self.source.read(block.offset, block.packed_size)
-            return self.codec.decode(packed, block.raw_size)
-        except BlockError as error:
-            error.offset = block.offset
-            raise
+        return self._decode_run([block])[0]
 
     def decode_all(self) -> list[Bytes]:
         """Memory is taken block by block, so a false size allocates nothing."""
-        return parallel_map(self.decode, self.blocks)
+        # Each read opens the file, so blocks are read in runs, several for each thread.
+        largest = max((block.packed_size for block in self.blocks), default=1)
+        count = max(min(len(self.blocks) // (4 * thread_count()), _RUN_BYTES // largest), 1)
+        runs = [self.blocks[at : at + count] for at in range(0, len(self.blocks), count)]
+        return [raw for run in parallel_map(self._decode_run, runs) for raw in run]
+
+    def _decode_run(self, run: list[Block]) -> list[Bytes]:
+        start = offset = run[0].offset
+        try:
+            data = self.source.read(start, run[-1].offset + run[-1].packed_size - start)
+            raws = []
+            for offset, packed_size, raw_size in run:
+                packed = data[offset - start : offset - start + packed_size]
+                raws.append(self.codec.decode(packed, raw_size))
+        except BlockError as error:
+            error.offset = offset
+            raise
+        return raws
 
     def codec_names(self, most_blocks: int | None = None) -> set[str]:
         return {

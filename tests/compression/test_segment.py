@@ -58,3 +58,13 @@ def test_a_damaged_block_gives_its_offset():
     with pytest.raises(BlockError) as raised:
         segment.decode_all()
     assert raised.value.offset == 32 + 2 * 16 + len(PACKED.blocks[0][0])
+
+
+def test_a_damaged_block_among_many_gives_its_own_offset():
+    blocks = list(pack(RAW, "zlib", block_size=1).blocks)
+    assert b"".join(read(Packed(blocks, 1).segment()).decode_all()) == RAW
+    blocks[1001] = (b"damaged", 1)
+    segment = read(Packed(blocks, 1).segment())
+    with pytest.raises(BlockError) as raised:
+        segment.decode_all()
+    assert raised.value.offset == segment.blocks[1001].offset
