@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from ..compression.pool import parallel_map
 from . import pixel_formats as formats
 from .dds import dds_file
 from .jpeg import decode_jpeg
@@ -29,6 +30,7 @@ _DECODERS: dict[formats.PixelFormat, tuple[str, str, tuple[int | str, ...]]] = {
     formats.G8: ("L", "raw", ("L",)),
     formats.G16: ("I;16", "raw", ("I;16",)),
 }
+_BAND_PIXELS = 1 << 18
 
 
 class ImageFile(NamedTuple):
@@ -72,8 +74,7 @@ def decode_mip(texture: Texture, mip: Mip) -> Image.Image:
         return _with_normal_z(
             np.frombuffer(data, np.uint8).reshape(mip.height, -1, 2) ^ np.uint8(128)
         )
-    mode, decoder, arguments = _DECODERS[texture.format]
-    image = Image.frombytes(mode, size, data, decoder, *arguments)
+    image = _decoded(texture.format, size, data)
     return _with_normal_z(np.asarray(image)) if texture.format is formats.BC5 else image
 
 
@@ -89,6 +90,21 @@ def rgba_bytes(image: Image.Image) -> NDArray[np.uint8]:
     if image.mode == "I;16":
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return np.asarray(image.convert("RGBA"))
+
+
+def _decoded(pixel_format: formats.PixelFormat, size: tuple[int, int], data: bytes) -> Image.Image:
+    """In bands, so that a single large texture uses every thread."""
+    (width, height), (mode, decoder, arguments) = size, _DECODERS[pixel_format]
+    rows = 4 * max(_BAND_PIXELS // (4 * width), 1)
+    image = Image.new(mode, size, None)
+
+    def decode_band(top: int) -> None:
+        own = memoryview(data)[pixel_format.size_of(width, top) :]
+        band = Image.frombytes(mode, (width, min(rows, height - top)), own, decoder, *arguments)
+        image.paste(band, (0, top))
+
+    parallel_map(decode_band, range(0, height, rows))
+    return image
 
 
 def _with_normal_z(pixels: NDArray[np.uint8]) -> Image.Image:

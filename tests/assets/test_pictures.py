@@ -106,3 +106,10 @@ class TestJpeg:
         card.properties[part] = add_jpeg_blob(written, "Bad", data)
         with pytest.raises(FormatError, match=f"Card: .*{message}"):
             file_for_blender(games.read_texture(reopen(written, tmp_path).find("Card")))
+
+
+@pytest.mark.parametrize(("pixel_format", "number"), [("BC1", 1), ("BC7", 7)])
+def test_a_texture_of_several_bands_decodes_as_a_whole(tmp_path, pixel_format, number):
+    texture = texture_of(tmp_path, gradient(1022, 601), pixel_format, mips=1)
+    whole = Image.frombytes("RGBA", (1022, 601), texture.mips[0].payload.read(), "bcn", number)
+    assert picture(texture).tobytes() == whole.tobytes()
