@@ -30,6 +30,7 @@ class _Part(NamedTuple):
 
     segment: Segment
     block: Block
+    image_offset: int
     start: int
     end: int
 
@@ -49,10 +50,14 @@ class Image:
         self._segments: dict[int, tuple[Segment, list[int]]] = {}
         self._cache: OrderedDict[Block, Bytes] = OrderedDict()
         self._cached_bytes = 0
+        self._latest: tuple[int, Bytes] = 0, b""  # The block last read, after its image offset.
         self._damaged: dict[Block, str] = {}
         self._lock = threading.Lock()
 
     def read(self, offset: int, size: int) -> bytes:
+        at, raw = self._latest  # Most reads are of a few bytes, right after the one before.
+        if at <= offset <= offset + size <= at + len(raw):
+            return bytes(raw[offset - at : offset - at + size])
         return b"".join(self.pieces(offset, size))
 
     def pieces(self, offset: int, size: int) -> list[Bytes]:
@@ -79,6 +84,7 @@ class Image:
     def clear_cache(self) -> None:
         with self._lock:
             self._cache.clear()
+            self._latest = 0, b""
             self._cached_bytes = 0
 
     def _segment_and_starts(self, index: int) -> tuple[Segment, list[int]]:
@@ -92,7 +98,7 @@ class Image:
     def _plain_parts(self, start: int, end: int) -> Iterator[_Part]:
         for at in range(start - start % _PLAIN_BLOCK, end, _PLAIN_BLOCK):
             size = min(_PLAIN_BLOCK, self.size - at)
-            yield _Part(self._plain, Block(at, size, size), max(start - at, 0), end - at)
+            yield _Part(self._plain, Block(at, size, size), at, max(start - at, 0), end - at)
 
     def _packed_parts(self, start: int, end: int) -> Iterator[_Part]:
         while start < end:
@@ -102,17 +108,18 @@ class Image:
             segment, starts = self._segment_and_starts(index)
             number = bisect_right(starts, start) - 1
             at = starts[number]
-            yield _Part(segment, segment.blocks[number], start - at, end - at)
+            yield _Part(segment, segment.blocks[number], at, start - at, end - at)
             start = starts[number + 1]
 
     def _piece(self, part: _Part) -> Bytes:
-        segment, block, start, end = part
+        segment, block, image_offset, start, end = part
         with self._lock:
             raw = self._cache.get(block)
             if raw is not None:
                 self._cache.move_to_end(block)
         if raw is None:
             raw = self._decode(segment, block)
+        self._latest = image_offset, raw
         return memoryview(raw)[start:end]
 
     def _decode(self, segment: Segment, block: Block) -> Bytes:
