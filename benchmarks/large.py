@@ -16,6 +16,7 @@ from nrs_writer.segments import BLOCK_SIZE
 from . import baseline, product
 from .case import Bench, Row, at_least, at_most, require
 from .inputs.blocks import game_blocks
+from .inputs.packages import write_textures
 from .measure import MB, Meter, best_in_child, in_child
 from .report import against, duration, megabytes
 
@@ -34,18 +35,28 @@ def run(bench: Bench) -> Iterator[Row]:
     what = f"{len(records):,} records and {megabytes(sum(records))} raw, {game_blocks().codec}"
     name = next(name for name, chain in chains.items() if chain[0].width == side)
 
+    small = write_textures(bench.folder / "small", 1, 4, [game_blocks().payload(16)])
     out, choice = bench.folder / "one", ("--exports", f"*.{name}")
-    ours = best_in_child(bench.size(5, quick=1), product.extract, path, out, *choice)
+    rounds = bench.size(5, quick=1)
+    ours = best_in_child(rounds, product.extract, path, out, *choice)
+    loaded = best_in_child(rounds, product.extract_after, small, path, out, *choice)
     part, saving = in_child(_unpack_a_part, path), in_child(_save_default_png, path, name)
-    (file,) = out.rglob("*.png")
+    (file,) = (out / path.stem).glob("*.png")
     require(baseline.same_pixels(file, saving.result), "the files' pixels differ")
     seconds = part.seconds * sum(records) / part.result + saving.seconds
     yield Row(
         f"extract one texture of {side}² out of {what}",
+        seconds / loaded.seconds,
+        "× the baseline's speed",
+        at_least(100),
+        f"{against(loaded.seconds, seconds)}, scaled from every {_SAMPLE_STEP}th block",
+    )
+    yield Row(
+        "the same, with the loading of modules and of the decoder",
         seconds / ours.seconds,
         "× the baseline's speed",
         at_least(100),
-        f"{against(ours.seconds, seconds)}, scaled from every {_SAMPLE_STEP}th block",
+        against(ours.seconds, seconds),
     )
     yield Row(
         "what that reads",

@@ -29,3 +29,9 @@ def extract(meter: Meter, package: Path, out: Path, *options: str) -> None:
 
         status = main(["extract", str(package), "--out", str(out), "--force", *options])
     require(status == 0, "`nrs extract` has failed")
+
+
+def extract_after(meter: Meter, first: Path, package: Path, out: Path, *options: str) -> None:
+    """The same, once another package has loaded all that is loaded only once."""
+    extract(Meter(), first, out)
+    extract(meter, package, out, *options)

@@ -17,7 +17,7 @@ from .measure import Measured, Meter, best_in_child, empty_blender
 from .report import against, megabytes
 
 _SIDE = 128
-_WARM_UP = 4
+_WARM_UP = 4  # What is paid only once would make any growth look slower than it is.
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -48,9 +48,7 @@ def _compare(work: str, small: Measured[None], large: Measured[None]) -> Iterato
 
 
 def _extract(meter: Meter, warm_up: Path, path: Path) -> None:
-    # What is paid only once would make any growth look slower than it is.
-    product.extract(Meter(), warm_up, path.parent / "out")
-    product.extract(meter, path, path.parent / "out")
+    product.extract_after(meter, warm_up, path, path.parent / "out")
 
 
 def _import(meter: Meter, warm_up: Path, path: Path) -> None:

@@ -160,4 +160,4 @@ def _checksum(image: Any) -> int:
     """Without alpha, which Pillow and Blender fill differently for bytes that are no BC7 block."""
     pixels = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(pixels)
-    return zlib.crc32(np.rint(pixels.reshape(-1, 4)[:, :3] * 255).astype(np.uint8))
+    return zlib.crc32(np.rint(pixels.reshape(-1, 4)[:, :3] * 255).astype(np.uint8).tobytes())

@@ -14,7 +14,7 @@ SCRIPT = Path(__file__).parents[1] / "scripts" / "benchmark.py"
 GOALS = {
     "oodle": (3, 1),
     "textures": (4,),
-    "large": (4,),
+    "large": (5,),
     "database": (2,),
     "scaling": (12,),
     "fighter": (1,),
