@@ -34,13 +34,12 @@ class Shelf(NamedTuple):
     unreadable: list[Entry]
     classes: list[str]
     exports: int
-    games: dict[Path, str]
 
 
 class Catalogue:
     def __init__(self, jobs: Jobs) -> None:
         self.settings: Settings | None = None  # Of the last refresh.
-        self.shelf = Shelf([], [], [], 0, {})
+        self.shelf = Shelf([], [], [], 0)
         self.text = ""
         self.class_name = ""
         self.entries: list[Entry] = []
@@ -135,7 +134,6 @@ def _read_shelf(settings: Settings) -> Shelf:
         _in_order(unreadable),
         index.classes(),
         sum(package.exports for package in packages),
-        {package.path: package.game for package in packages if package.game},
     )
 
 
@@ -154,8 +152,8 @@ def _search(settings: Settings, shelf: Shelf, text: str, class_name: str) -> lis
     ]
     fighters = {entry.package: entry.name for entry in shelf.packages if entry.kind == "FIGHTER"}
     for hit in _index(settings).search(text, [class_name] if class_name else [], MOST_HITS + 1):
-        game = GAMES.get(shelf.games.get(hit.package, ""))
-        kind = game.kind_of(hit.class_name) if game else Kind.OTHER
+        kinds = (game.kind_of(hit.class_name) for game in GAMES.values())
+        kind = next((kind for kind in kinds if kind is not Kind.OTHER), Kind.OTHER)
         name = printable(hit.path.rpartition(".")[2])
         place = fighters.get(hit.package, hit.package.stem)
         entries.append(Entry(kind.name, name, hit.package, hit.class_name, hit.path, place))

@@ -44,6 +44,7 @@ class Details:
 def read_details(export: Export) -> Details:
     details = Details(export, PropertyTree({}))
     try:
+        export.package.file.read(0, 0)  # A cached block would hide that it has gone or changed.
         details.properties = PropertyTree(export.outline())
         if describe := _DESCRIBERS.get(games.kind_of(export)):
             describe(export, details)

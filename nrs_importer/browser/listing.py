@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
+    from ..package.export import Export
     from ..package.package import Package
 
 _ROOT = -1
@@ -27,6 +28,10 @@ class View(NamedTuple):
     @property
     def filters(self) -> bool:
         return bool(self.text.strip() or self.class_name)
+
+
+def is_folder(export: Export) -> bool:
+    return export.class_name.lower() == "package"
 
 
 class Listing:
@@ -100,8 +105,9 @@ class Listing:
         self._unfold(self._groups_of(index), True)
 
     def tick(self, index: int, state: bool) -> None:
-        """A group takes with it what the filter shows in it."""
-        indices = set(self._below(index)) if self.is_group(index) else {index}
+        """In the tree, a folder takes with it what the filter shows in it."""
+        takes_members = self.view.is_tree and is_folder(self.exports[index])
+        indices = set(self._below(index)) if takes_members else {index}
         if state:
             self.ticked |= indices & {index, *self.matches} if self.view.filters else indices
         else:

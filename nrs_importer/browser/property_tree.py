@@ -69,8 +69,8 @@ class PropertyTree:
 
 def _members(value: Any) -> Iterator[tuple[object, str, Any]]:
     if isinstance(value, dict | list):
-        keys = list(value) if isinstance(value, dict) else range(len(value))
-        value = _Page(value, keys, range(len(keys)))
+        whole = range(len(value))
+        value = _Page(value, list(value) if isinstance(value, dict) else whole, whole)
     if not isinstance(value, _Page):
         return
     container, keys, span = value
@@ -95,7 +95,7 @@ def _summary(value: Any) -> str:
     if isinstance(value, dict | list):
         members = list(islice(value.values() if isinstance(value, dict) else value, 8))
         if 0 < len(members) <= 4 and all(type(member) in (int, float) for member in members):
-            return ", ".join(map(_summary, members))
+            return ", ".join(f"{n:.4g}" if isinstance(n, float) else str(n) for n in members)
         if isinstance(value, dict) and len(value) <= PAGE:  # A struct goes by its first text.
             texts = (member for member in (value.get("Name"), *members) if isinstance(member, str))
             return _shortened(next(filter(None, texts), "")) or count_of(len(value), "field")

@@ -25,7 +25,7 @@ def installed_games(steam_folders: Iterable[Path] | None = None) -> dict[Path, s
     found = {}
     for steam in _steam_folders() if steam_folders is None else steam_folders:
         listed = _values(steam / "steamapps" / "libraryfolders.vdf", "path")
-        for apps in (Path(library, "steamapps") for library in (steam, *listed)):
+        for apps in (library / "steamapps" for library in (steam, *map(Path, listed))):
             for number, title in _TITLES.items():
                 for name in _values(apps / f"appmanifest_{number}.acf", "installdir"):
                     if os.path.isdir(folder := apps / "common" / name):

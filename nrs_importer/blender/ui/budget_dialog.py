@@ -23,7 +23,7 @@ def offer(error: BudgetError, import_arguments: dict[str, Any]) -> None:
     ]
     _arguments.clear()
     _arguments.update(import_arguments)
-    bpy.ops.nrs.offer_smaller_textures("INVOKE_DEFAULT")
+    bpy.ops.nrs.offer_smaller_textures("INVOKE_DEFAULT")  # type: ignore[attr-defined]
 
 
 def _offered(operator: Operator, context: Context) -> list[tuple[str, str, str]]:
@@ -54,7 +54,7 @@ class NRS_OT_offer_smaller_textures(Operator):
         change = (
             {"memory_budget": 0} if self.size == _FULL else {"max_texture_size": int(self.size)}
         )
-        bpy.ops.import_scene.nrs("INVOKE_DEFAULT", **_arguments | change)
+        bpy.ops.import_scene.nrs("INVOKE_DEFAULT", **_arguments | change)  # type: ignore[attr-defined]
         return {"FINISHED"}
 
 

@@ -170,8 +170,9 @@ class IMPORT_SCENE_OT_nrs(Operator):
         column.prop(self, "exports", placeholder="One fighter" if found.outfits else "All")
         column.prop(self, "classes", placeholder="All")
         column = layout.column()
-        for name in ("max_texture_size", "lod", "bone_axes"):
-            column.prop(self, name)
+        column.prop(self, "max_texture_size", text="Texture Limit")
+        column.prop(self, "lod")
+        column.prop(self, "bone_axes")
         column = layout.column()
         column.prop(self, "game_folder", placeholder="From preferences")
         column.row().prop(self, "existing", expand=True)
@@ -223,10 +224,10 @@ CLASSES = (IMPORT_SCENE_OT_nrs, IO_FH_nrs)
 
 
 def register() -> None:
-    bpy.types.TOPBAR_MT_file_import.append(_draw_menu_entry)
+    bpy.types.TOPBAR_MT_file_import.append(_draw_menu_entry)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_import.remove(_draw_menu_entry)
+    bpy.types.TOPBAR_MT_file_import.remove(_draw_menu_entry)  # type: ignore[arg-type]
     sliced.stop_all()
     choices.forget()

@@ -70,9 +70,10 @@ def current_settings(game_folder: str = "") -> Settings:
     folders = [game_folder]
     if chosen := preferences():
         folders += [folder.path for folder in chosen.game_folders]
-        for name in ("hints_file", "oodle_library"):
-            if path := getattr(chosen, name):
-                settings = replace(settings, **{name: absolute(path)})
+        if chosen.hints_file:
+            settings = replace(settings, hints_file=absolute(chosen.hints_file))
+        if chosen.oodle_library:
+            settings = replace(settings, oodle_library=absolute(chosen.oodle_library))
     return settings.with_folders(absolute(folder) for folder in folders if folder)
 
 

@@ -53,7 +53,8 @@ class SlicedJob(Generic[Result]):
         except BaseException:
             self.stop()
             raise
-        self._workspace.status_text_set(self._draw_status)
+        # Blender takes only a plain function here, not a bound method.
+        self._workspace.status_text_set(lambda header, _: self._draw_status(header.layout))
         return {"RUNNING_MODAL"}
 
     def stop(self) -> None:
@@ -70,12 +71,12 @@ class SlicedJob(Generic[Result]):
                 return
             self.step = next(self._steps)
 
-    def _draw_status(self, header: Any, context: Context) -> None:
+    def _draw_status(self, layout: Any) -> None:
         if self.step:
-            row = header.layout.row()
+            row = layout.row()
             row.ui_units_x = 20
             row.progress(factor=self.step.done, text=printable(self.step.text), translate=False)
-        header.layout.label(text="Cancel", icon="EVENT_ESC")
+        layout.label(text="Esc cancels")
 
 
 def stop_all() -> None:

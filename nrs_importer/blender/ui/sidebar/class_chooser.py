@@ -19,10 +19,9 @@ def _offered(operator: Any, context: Context) -> list[tuple[str, str, str]]:
 
 
 class ClassChooser:
-    """For an Operator, with `offers` and `choose`."""
+    """For an Operator, with `offers`, `choose` and `bl_property`, which is not inherited."""
 
     bl_options: Any = {"INTERNAL"}
-    bl_property = "choice"
 
     choice: EnumProperty(items=_offered, options={"SKIP_SAVE"})
 

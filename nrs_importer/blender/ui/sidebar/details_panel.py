@@ -12,7 +12,17 @@ from ....browser.session import COPY, DETAILS
 from . import property_list, thumbnail
 from .exports_panel import icon_of
 from .state import WithPackage, browser
-from .widgets import InSidebar, dimmed, draw_job, draw_message, fact, paragraph, plain, sentence
+from .widgets import (
+    UNIT,
+    InSidebar,
+    dimmed,
+    draw_job,
+    draw_message,
+    fact,
+    paragraph,
+    plain,
+    sentence,
+)
 
 if TYPE_CHECKING:
     from ....browser.details import Details
@@ -63,14 +73,15 @@ class VIEW3D_PT_nrs_details(InSidebar, WithPackage, Panel):
     bl_label = "Active Export"
 
     def draw(self, context: Context) -> None:
-        layout, opened = self.layout, self.opened
+        layout: Any = self.layout
+        opened = self.opened
         export, details = opened.active, opened.details
         if export is None:
             paragraph(dimmed(layout), "Click an export to see what it holds.")
             return
         column = layout.column(align=True)
         row = column.row(align=True)
-        paragraph(row, export.name, icon_of(opened, export), inset=20 * bool(opened.visited))
+        paragraph(row, export.name, icon_of(opened, export), inset=UNIT * bool(opened.visited))
         if opened.visited:
             row.operator(NRS_OT_go_back.bl_idname, text="", icon="BACK")
         is_read = details is not None and details.export is export

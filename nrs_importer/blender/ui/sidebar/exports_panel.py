@@ -8,14 +8,25 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty
 from bpy.types import Context, Event, Operator, Panel, PropertyGroup, UILayout, UIList
 
 from ....browser.errands import SAVE
+from ....browser.listing import is_folder
 from ....errors import printable
 from ....wording import count_of, size_text
 from . import in_scene
 from .class_chooser import ClassChooser
 from .importing import start_import
-from .lists import Blank, RowList, arrow, draw_list, indent, tooltip
+from .lists import Blank, RowList, branch_width, draw_branch, draw_list, tooltip
 from .state import WithPackage, browser
-from .widgets import ICONS, InSidebar, controls_of, dimmed, draw_job, plain
+from .widgets import (
+    ICONS,
+    UNIT,
+    InSidebar,
+    controls_of,
+    dimmed,
+    draw_job,
+    plain,
+    share_of_row,
+    width_of,
+)
 
 if TYPE_CHECKING:
     from ....browser.opened import Opened
@@ -23,8 +34,7 @@ if TYPE_CHECKING:
 
 
 def icon_of(opened: Opened, export: Export) -> Any:
-    is_folder = export.class_name.lower() == "package"
-    return ICONS["GROUP" if is_folder else opened.game.kind_of(export.class_name).name]
+    return ICONS["GROUP" if is_folder(export) else opened.game.kind_of(export.class_name).name]
 
 
 def _rows() -> list[int]:
@@ -38,9 +48,10 @@ def _export_at(position: int) -> Export | None:
 
 
 def _describe(index: int) -> str:
-    opened = browser().opened
-    export = opened.package.exports[index] if opened else None
-    return f"{printable(export.path)}\n{printable(export.class_name)}" if export else ""
+    if not (opened := browser().opened):
+        return ""
+    export, size = opened.package.exports[index], size_text(opened.listing.size_of(index))
+    return f"{printable(export.path)}\n{printable(export.class_name)}, {size}"
 
 
 def active_position(controls: Any) -> int:
@@ -81,19 +92,24 @@ class NRS_UL_exports(RowList, UIList):  # type: ignore[misc]
         listing, export = opened.listing, opened.package.exports[row]
         box: Any = "CHECKBOX_HLT" if row in listing.ticked else "CHECKBOX_DEHLT"
         layout.prop(blank, "is_ticked", text="", icon=box, emboss=False)
-        indent(layout, listing.depth_of(row))
-        icon = icon_of(opened, export)
+        icon, depth, taken = icon_of(opened, export), listing.depth_of(row), 2 * UNIT
         if listing.is_group(row):
-            fold = arrow(listing.is_unfolded(row))
-            layout.operator("nrs.unfold_group", text="", icon=fold, emboss=False).index = row
-            icon = "NONE" if icon == ICONS["GROUP"] else icon
+            draw_branch(layout, depth, "nrs.unfold_group", listing.is_unfolded(row)).index = row
+        elif listing.view.is_tree:
+            draw_branch(layout, depth)
+        taken += branch_width(depth) if listing.view.is_tree else 0
+        if in_scene.holds(export):  # Its icon becomes a button, which takes no more room.
+            button = layout.row(align=True)
+            button.emboss = "NORMAL"
+            button.operator("nrs.select", text="", icon=icon).index = row
+            icon = "NONE"
         plain(layout, export.name, icon)
-        if in_scene.holds(export):
-            mark = layout.operator("nrs.select", text="", icon="RESTRICT_SELECT_OFF", emboss=False)
-            mark.index = row
-        size = dimmed(layout, "RIGHT")
-        size.ui_units_x = 2.2
-        plain(size, size_text(listing.size_of(row)))
+        # The name matters more, and the tooltip has the size too.
+        size = size_text(listing.size_of(row))
+        if listing.view.by_size or share_of_row(export.name + size, inset=taken) <= 1:
+            cell = dimmed(layout, "RIGHT")
+            cell.ui_units_x = (width_of(size) + 4) / UNIT
+            plain(cell, size)
 
 
 class NRS_OT_unfold_group(WithPackage, Operator):
@@ -134,11 +150,12 @@ class NRS_OT_select(WithPackage, Operator):
         return {"CANCELLED"}
 
 
-class NRS_OT_filter_class(ClassChooser, WithPackage, Operator):  # type: ignore[misc]
+class NRS_OT_filter_class(ClassChooser, WithPackage, Operator):
     """Show only the exports of one class"""
 
     bl_idname = "nrs.filter_class"
     bl_label = "Filter by Class"
+    bl_property = "choice"
 
     def offers(self) -> dict[str, str]:
         return {name: f"{name} ({n:,})" for name, n in self.opened.listing.classes.most_common()}
@@ -186,7 +203,8 @@ class VIEW3D_PT_nrs_exports(InSidebar, WithPackage, Panel):
     bl_label = "Exports"
 
     def draw(self, context: Context) -> None:
-        layout, controls, listing = self.layout, controls_of(context), self.opened.listing
+        layout: Any = self.layout
+        controls, listing = controls_of(context), self.opened.listing
         row = layout.row(align=True)
         row.prop(controls, "filter", text="", icon="VIEWZOOM", placeholder="Filter")
         is_set = bool(listing.view.class_name)
@@ -199,8 +217,8 @@ class VIEW3D_PT_nrs_exports(InSidebar, WithPackage, Panel):
         draw_list(layout, context, "exports", len(listing.rows), 8)
         row = layout.row(align=True)
         plain(dimmed(row), self._choice())
-        for action, icon in (("SHOWN", "CHECKBOX_HLT"), ("NONE", "CHECKBOX_DEHLT")):
-            row.operator(NRS_OT_tick.bl_idname, text="", icon=icon).action = action
+        row.operator(NRS_OT_tick.bl_idname, text="", icon="CHECKBOX_HLT").action = "SHOWN"
+        row.operator(NRS_OT_tick.bl_idname, text="", icon="CHECKBOX_DEHLT").action = "NONE"
         row = layout.row(align=True)
         row.enabled = bool(self.opened.chosen_count)
         row.operator(NRS_OT_import_chosen.bl_idname, text="Import", icon="IMPORT")

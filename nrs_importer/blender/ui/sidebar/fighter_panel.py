@@ -79,7 +79,7 @@ class NRS_OT_import_fighter(WithPackage, Operator):
 
 
 def _is_imported(context: Context) -> bool:
-    obj = context.active_object
+    obj: Any = context.active_object
     return obj is not None and obj.type in ("MESH", "ARMATURE") and tags.GAME in obj
 
 
@@ -100,7 +100,7 @@ class VIEW3D_PT_nrs_fighter(InSidebar, Panel):
         return bool(_slots() or _is_imported(context) or _guesses())
 
     def draw(self, context: Context) -> None:
-        layout = self.layout
+        layout: Any = self.layout
         if _slots():
             _draw_wardrobe(layout, context)
         if _is_imported(context) or _guesses():
@@ -137,8 +137,9 @@ class VIEW3D_PT_nrs_guesses(InSidebar, Panel):
         return bool(_guesses())
 
     def draw(self, context: Context) -> None:
-        paragraph(dimmed(self.layout), "These apply to all imported materials.")
-        column = self.layout.column(align=True)
+        layout: Any = self.layout
+        paragraph(dimmed(layout), "These apply to all imported materials.")
+        column = layout.column(align=True)
         for socket in _guesses().inputs:
             if hasattr(socket, "default_value"):
                 column.prop(socket, "default_value", text=socket.name, slider=True)

@@ -26,6 +26,7 @@ from .widgets import (
     paragraph,
     plain,
     sentence,
+    share_of_row,
 )
 
 
@@ -69,7 +70,7 @@ class NRS_UL_entries(RowList, UIList):  # type: ignore[misc]
 
     def draw_row(self, layout: UILayout, row: Entry, blank: Any) -> None:
         if row.place:  # The name comes first, and the place gets what room is left.
-            layout = layout.split(factor=min(0.16 + 0.036 * len(row.name), 0.85), align=True)
+            layout = layout.split(factor=min(share_of_row(row.name, more=24), 0.85), align=True)
         plain(layout, row.name, ICONS[row.kind])
         if row.place:
             plain(dimmed(layout, "RIGHT"), row.place)
@@ -93,11 +94,12 @@ class NRS_OT_refresh_index(Operator):
         return {"FINISHED"}
 
 
-class NRS_OT_search_class(ClassChooser, Operator):  # type: ignore[misc]
+class NRS_OT_search_class(ClassChooser, Operator):
     """Find only the exports of one class"""
 
     bl_idname = "nrs.search_class"
     bl_label = "Search by Class"
+    bl_property = "choice"
 
     def offers(self) -> dict[str, str]:
         return {name: name for name in browser().catalogue.shelf.classes}
@@ -110,7 +112,7 @@ class VIEW3D_MT_nrs_game(Menu):
     bl_label = "Game"
 
     def draw(self, context: Context) -> None:
-        layout = self.layout
+        layout: Any = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator(NRS_OT_refresh_index.bl_idname, icon="FILE_REFRESH")
         layout.operator("nrs.check", text="Check All Packages", icon="CHECKMARK").whole_game = True
@@ -124,7 +126,8 @@ class VIEW3D_PT_nrs_game(InSidebar, Panel):
     bl_label = "Game"
 
     def draw(self, context: Context) -> None:
-        layout, catalogue = self.layout, browser().catalogue
+        layout: Any = self.layout
+        catalogue = browser().catalogue
         present = tuple(dict.fromkeys(folders.game_folders()))
         if present != catalogue.folders:
             catalogue.refresh(current_settings())
@@ -148,9 +151,9 @@ class VIEW3D_PT_nrs_game(InSidebar, Panel):
 def _status() -> str:
     catalogue = browser().catalogue
     shelf, of_class = catalogue.shelf, catalogue.class_name and f" of {catalogue.class_name}"
-    if not shelf.packages:
-        return "No package that can be read is in the game folders."
     if not catalogue.is_searching:
+        if not shelf.packages:
+            return "No package was found. Add the folder that holds the game's Asset folder."
         return f"{count_of(len(shelf.packages), 'package')}, {count_of(shelf.exports, 'export')}"
     if catalogue.has_more:
         return f"The first {MOST_HITS:,} hits{of_class}"
@@ -169,13 +172,15 @@ class VIEW3D_PT_nrs_unreadable(InSidebar, Panel):
         return bool(_unreadable())
 
     def draw_header(self, context: Context) -> None:
-        plain(self.layout, count_of(len(_unreadable()), "Unreadable Package"))
+        layout: Any = self.layout
+        plain(layout, count_of(len(_unreadable()), "Unreadable Package"))
 
     def draw(self, context: Context) -> None:
+        layout: Any = self.layout
         entries = _unreadable()
-        draw_list(self.layout, context, "unreadable", len(entries), min(len(entries), 4))
+        draw_list(layout, context, "unreadable", len(entries), min(len(entries), 4))
         position = min(controls_of(context).unreadable_active, len(entries) - 1)
-        paragraph(self.layout, sentence(entries[position].note))
+        paragraph(layout, sentence(entries[position].note))
 
 
 CLASSES = (

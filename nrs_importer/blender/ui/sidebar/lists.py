@@ -13,9 +13,10 @@ from bpy.props import IntProperty, StringProperty
 from bpy.types import Context, UILayout
 
 from .state import redraw_soon
-from .widgets import controls_of
+from .widgets import UNIT, controls_of
 
 _BLANKS_A_REDRAW = 2000  # 50,000 at once take 0.2 s.
+_INDENT, _ARROW, _DEEPEST = 7, 15, 8
 
 
 class Blank:
@@ -89,10 +90,21 @@ def fit(blanks: Any, count: int) -> bool:
     return len(blanks) == count
 
 
-def indent(layout: UILayout, depth: int) -> None:
-    if depth:
-        layout.separator(factor=1.2 * min(depth, 8))
+def draw_branch(layout: UILayout, depth: int, operator: str = "", is_unfolded: bool = False) -> Any:
+    """A row's indent, and with an operator its arrow, whose properties are returned."""
+    if indent := _INDENT * min(depth, _DEEPEST) + (0 if operator else _ARROW):
+        _cell(layout, indent).label(text="")
+    if not operator:
+        return None
+    icon: Any = "DOWNARROW_HLT" if is_unfolded else "RIGHTARROW"
+    return _cell(layout, _ARROW).operator(operator, text="", icon=icon, emboss=False)
 
 
-def arrow(is_unfolded: bool) -> Any:
-    return "DOWNARROW_HLT" if is_unfolded else "RIGHTARROW"
+def branch_width(depth: int) -> int:
+    return _INDENT * min(depth, _DEEPEST) + _ARROW
+
+
+def _cell(layout: UILayout, pixels: int) -> UILayout:
+    cell = layout.row(align=True)
+    cell.ui_units_x = pixels / UNIT
+    return cell

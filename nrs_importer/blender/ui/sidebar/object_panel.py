@@ -15,10 +15,14 @@ from .state import browser
 from .widgets import InSidebar, dimmed, paragraph, sentence
 
 
+def _active(context: Context) -> Any:
+    return context.active_object or {}
+
+
 class _WithTaggedObject:
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return context.active_object is not None and tags.PATH in context.active_object
+        return tags.PATH in _active(context)
 
 
 class _WithSource:
@@ -27,10 +31,10 @@ class _WithSource:
     @classmethod
     def poll(cls: Any, context: Context) -> bool:
         cls.poll_message_set("This object does not say which file it came from")
-        return _WithTaggedObject.poll(context) and tags.SOURCE in context.active_object
+        return tags.PATH in _active(context) and tags.SOURCE in _active(context)
 
     def source(self, context: Context) -> tuple[Path, str]:
-        obj = context.active_object
+        obj = _active(context)
         return absolute(str(obj[tags.SOURCE])), str(obj[tags.PATH])
 
 
@@ -47,7 +51,7 @@ class NRS_OT_show_in_browser(_WithSource, Operator):
 
 
 class NRS_OT_import_again(_WithSource, Operator):
-    """Refresh this object from its package. Its transform, pose and animation stay"""
+    """Refresh this object and its children from their package. Transforms and poses stay"""
 
     bl_idname = "nrs.import_again"
     bl_label = "Import Again"
@@ -56,14 +60,18 @@ class NRS_OT_import_again(_WithSource, Operator):
         from ....browser.opened import globs_for
 
         path, export_path = self.source(context)
-        return start_import(self, path, exports=globs_for([export_path]), existing="UPDATE")
+        obj = _active(context)
+        family = (c for c in obj.children_recursive if c.get(tags.SOURCE) == obj[tags.SOURCE])
+        paths = [export_path, *tags.by_path(family)]
+        return start_import(self, path, exports=globs_for(paths), existing="UPDATE")
 
 
 class VIEW3D_PT_nrs_object(InSidebar, _WithTaggedObject, Panel):
     bl_label = "Active Object"
 
     def draw(self, context: Context) -> None:
-        layout, obj = self.layout, context.active_object
+        layout: Any = self.layout
+        obj = _active(context)
         column = layout.column(align=True)
         paragraph(column, str(obj[tags.PATH]), "OBJECT_DATA")
         paragraph(dimmed(column), f"{obj.get(tags.CLASS, '')}, {obj.get(tags.GAME, '')}", "BLANK1")

@@ -82,7 +82,8 @@ class VIEW3D_PT_nrs_package(InSidebar, Panel):
     bl_label = "Package"
 
     def draw(self, context: Context) -> None:
-        layout, path, opened = self.layout, browser().path, browser().opened
+        layout: Any = self.layout
+        path, opened = browser().path, browser().opened
         if path is None:
             layout.operator(NRS_OT_open_package.bl_idname, text="Open Package…", icon="FILEBROWSER")
             paragraph(dimmed(layout), "Or drop a .xxx file here.")

@@ -16,9 +16,9 @@ from ....errors import printable
 from ....package.values import Reference
 from ... import tags
 from . import in_scene
-from .lists import Blank, RowList, arrow, draw_list, indent, tooltip
+from .lists import Blank, RowList, branch_width, draw_branch, draw_list, tooltip
 from .state import browser
-from .widgets import dimmed, draw_job, plain
+from .widgets import UNIT, dimmed, draw_job, plain, share_of_row
 
 EXPORT, OBJECT = "export_values", "object_values"
 _HEIGHT = 10
@@ -97,17 +97,17 @@ class _ValueList(RowList):
         return _rows(self.which)
 
     def draw_row(self, layout: UILayout, row: Row, blank: Any) -> None:
-        is_unfolded = row.key in tree_of(self.which).unfolded
-        indent(layout, row.depth)
         if row.unfolds:
-            fold = layout.operator(
-                "nrs.unfold_value", text="", icon=arrow(is_unfolded), emboss=False
-            )
-            fold.which, fold.position = self.which, blank.position
+            is_unfolded = row.key in tree_of(self.which).unfolded
+            arrow = draw_branch(layout, row.depth, "nrs.unfold_value", is_unfolded)
+            arrow.which, arrow.position = self.which, blank.position
+        else:
+            draw_branch(layout, row.depth)
         text = row.reference.rpartition(".")[2] if row.reference else row.text
-        # Each side gets room by its length, as neither names nor values are of a usual one.
-        name_share = (len(row.name) + 2) / (len(row.name) + min(len(text), 24) + 4)
-        split = layout.split(factor=min(max(name_share, 0.15), 0.8), align=True)
+        inset = branch_width(row.depth)
+        name_share = share_of_row(row.name, inset=inset)
+        value_share = min(share_of_row(text, UNIT * bool(row.reference), inset), 0.45)
+        split = layout.split(factor=max(min(name_share, 1 - value_share), 0.05), align=True)
         plain(split if text else layout, row.name)
         if row.reference:
             draw_link(split, row.reference)

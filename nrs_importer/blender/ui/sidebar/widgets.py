@@ -23,7 +23,10 @@ ICONS: dict[str, Any] = {
     "PACKAGE": "PACKAGE",
     "UNREADABLE": "ERROR",
 }
-_MARGINS = 58  # The tabs and a panel's own, in pixels at a scale of 1.
+# Widths are in pixels at an interface scale of 1.
+UNIT = 20  # An icon's.
+_MARGINS = 58  # The tabs, and a panel's own.
+_LIST_MARGINS = 30  # With its scroll bar.
 _MOST_LINES = 12
 
 
@@ -34,7 +37,7 @@ class InSidebar:
 
 
 def controls_of(context: Context) -> Any:
-    return context.window_manager.nrs_browser  # type: ignore[attr-defined]
+    return context.window_manager.nrs_browser
 
 
 def plain(layout: UILayout, text: str, icon: Any = "NONE") -> None:
@@ -50,14 +53,12 @@ def dimmed(layout: UILayout, alignment: Any = "EXPAND") -> UILayout:
 
 def paragraph(layout: UILayout, text: str, icon: Any = "NONE", inset: int = 0) -> None:
     """Text wrapped to the region. `inset` is the width that something else takes from it."""
-    context, text = bpy.context, printable(text)[:2000]
-    scale = context.preferences.system.ui_scale or 1
-    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
-    room = context.region.width - scale * (_MARGINS + inset + 20 * (icon != "NONE"))
+    text = printable(text)[:2000]
+    room = _panel_width() - inset - UNIT * (icon != "NONE")
     letters = len(text)
     while True:
         lines = textwrap.wrap(text, max(letters, 8), max_lines=_MOST_LINES, placeholder="…")
-        widest = max((blf.dimensions(0, line)[0] for line in lines), default=0)
+        widest = max(map(width_of, lines), default=0)
         if widest <= room or letters <= 8:
             break
         letters = min(letters - 1, int(letters * room / widest) + 2)
@@ -65,6 +66,24 @@ def paragraph(layout: UILayout, text: str, icon: Any = "NONE", inset: int = 0) -
     column.scale_y = 0.8 if len(lines) > 1 else 1
     for number, line in enumerate(lines):
         plain(column, line, "BLANK1" if number and icon != "NONE" else icon)
+
+
+def share_of_row(text: str, more: int = 0, inset: int = 0) -> float:
+    """How much of a list's row it needs, with `more` pixels, where `inset` of them are taken."""
+    return (width_of(text) + more + 8) / max(_panel_width() - _LIST_MARGINS - inset, 1)
+
+
+def _scale() -> float:
+    return bpy.context.preferences.system.ui_scale or 1
+
+
+def _panel_width() -> float:
+    return bpy.context.region.width / _scale() - _MARGINS
+
+
+def width_of(text: str) -> float:
+    blf.size(0, bpy.context.preferences.ui_styles[0].widget.points * _scale())
+    return blf.dimensions(0, text)[0] / _scale()
 
 
 def sentence(text: str) -> str:
