@@ -35,7 +35,7 @@ class Outcome:
                 if path:
                     self.inputs.setdefault(str(path), file_state(path))
                 if not number or not path:
-                    self.sought[name] = path and str(path)
+                    self.sought[name] = str(path) if path else None
             for finding in package.findings.at_least(Severity.WARNING):
                 texts = self.errors if finding.severity is Severity.FAILURE else self.warnings
                 texts.append(str(finding))

@@ -24,7 +24,7 @@ def overview(package: Package) -> dict[str, Any]:
     for index in range(min(len(package.image.chunks), _SAMPLED)):
         with suppress(FormatError):
             codecs |= package.image.segment(index).codec_names(_SAMPLED)
-    companions = {}
+    companions: dict[str, str | None] = {}
     for name, payloads in _payloads_by_file(package).items():
         found = next(filter(None, map(package.neighbours.find, payloads[0].file_names)), None)
         companions[name] = None

@@ -28,7 +28,8 @@ def matched(*fields: Field) -> list[Field]:
         if field.shape[:2] in ((1, 1), (height, width)):
             return field
         rows = np.arange(height) * field.shape[0] // height
-        return field[rows][:, np.arange(width) * field.shape[1] // width]
+        columns = np.arange(width) * field.shape[1] // width
+        return field.take(rows, axis=0).take(columns, axis=1)
 
     return [stretched(field) for field in fields]
 
@@ -38,7 +39,7 @@ def sample(field: Field, coordinates: Field) -> Field:
         np.clip((coordinates[..., channel] * size).astype(np.intp), 0, size - 1)
         for channel, size in ((1, field.shape[0]), (0, field.shape[1]))
     )
-    return field[rows, columns]
+    return np.asarray(field[rows, columns])
 
 
 def to_linear(srgb: Field) -> Field:

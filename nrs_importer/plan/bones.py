@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from enum import Enum
@@ -113,4 +114,4 @@ def roll_axis(span: Vector) -> Vector:
 
 
 def _length(vector: Vector) -> float:
-    return float(vector @ vector) ** 0.5
+    return math.hypot(*vector)

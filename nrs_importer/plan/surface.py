@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from ..assets.model import Mesh, Skin
 
+_SHEET_THICKNESS = 5e-6  # In metres. Cycles darkens faces that lie exactly on each other.
+
 
 def without_awkward_triangles(mesh: Mesh) -> Mesh:
     """Drops degenerate triangles. Twins get vertices of their own, after all the others."""
@@ -46,9 +48,11 @@ def _with_own_vertices(mesh: Mesh, twins: NDArray[np.intp], facing_back: NDArray
     source = np.r_[np.arange(count), copied]
     normals = mesh.normals[source]
     normals[np.unique(triangles[twins[facing_back]])] *= -1
+    positions = mesh.positions[source]
+    positions[count:] += normals[count:] * _SHEET_THICKNESS
     return replace(
         mesh,
-        positions=mesh.positions[source],
+        positions=positions,
         normals=normals,
         uv_sets=tuple(uvs[source] for uvs in mesh.uv_sets),
         triangles=triangles,

@@ -62,3 +62,25 @@ def test_with_neither_the_script_says_what_to_run(fresh_checkout, fighter, tmp_p
     result = Program(tmp_path).script(script, fighter, "-o", tmp_path / "out", status=1)
     assert "python scripts/dev.py setup" in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+IMPORT_IN_CHINESE = """
+import sys
+import bpy
+
+view = bpy.context.preferences.view
+view.language, view.use_translate_new_dataname = "zh_HANS", True
+probe = bpy.data.node_groups.new("Probe", "ShaderNodeTree")
+assert probe.nodes.new("ShaderNodeMath").name != "Math"
+bpy.ops.import_scene.nrs(filepath=sys.argv[-1], max_texture_size=16)
+assert bpy.ops.nrs.prepare_for_export() == {"FINISHED"}
+nodes = bpy.data.materials["DEM_Body_A_MIC"].node_tree.nodes
+shader = next(node for node in nodes if node.type == "BSDF_PRINCIPLED")
+print("Base colour from", shader.inputs[0].links[0].from_node.label)
+"""
+
+
+def test_materials_build_and_bake_in_another_language(with_extension, fighter, tmp_path):
+    (tmp_path / "script.py").write_text(IMPORT_IN_CHINESE)
+    output = with_extension.script(tmp_path / "script.py", fighter).stdout
+    assert "Base colour from Baked Base Color" in output

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal, cast
 
 import bpy
 import numpy as np
@@ -20,6 +21,10 @@ _PALETTES = {
     BoneKind.ROOT: "THEME01",
     BoneKind.PROP: "THEME03",
 }
+
+
+def armature_of(rig: Object) -> Armature:
+    return cast(Armature, rig.data)
 
 
 def bones_of(armature: Armature) -> dict[str, Bone]:
@@ -59,7 +64,7 @@ def put_bones(armature: Armature, bones: Bones, game_axes: bool) -> None:
                 made.color.palette = _PALETTES.get(kinds[name], "DEFAULT")
                 collections[kinds[name]].assign(made)
             edit_bone = by_name[name]
-            edit_bone.head, edit_bone.tail = bone.head, bone.head + span
+            edit_bone.head, edit_bone.tail = bone.head.tolist(), (bone.head + span).tolist()
             if game_axes:
                 edit_bone.matrix = Matrix(bone.bind.tolist())
             else:
@@ -97,7 +102,7 @@ def leave_mode(context: Context) -> None:
         _set_mode(context, active, "OBJECT")
 
 
-def _set_mode(context: Context, obj: Object, mode: str) -> None:
+def _set_mode(context: Context, obj: Object, mode: Literal["EDIT", "OBJECT"]) -> None:
     with context.temp_override(active_object=obj, object=obj):
         bpy.ops.object.mode_set(mode=mode)
 
@@ -107,6 +112,6 @@ def selected_rig(context: Context) -> Object | None:
     objects = context.view_layer.objects
     for obj in sorted(objects.selected, key=lambda obj: obj != objects.active):
         rig = obj if obj.type == "ARMATURE" else obj.parent
-        if rig and rig.type == "ARMATURE" and tags.GAME in rig and rig.data.library is None:
+        if rig and rig.type == "ARMATURE" and rig.get(tags.GAME) and rig.data.library is None:
             return rig
     return None

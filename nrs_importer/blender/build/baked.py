@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Image, Material
+from bpy.types import Material
 
 from ...assets.pictures import ImageFile
 from ...assets.png import png_file
@@ -16,7 +16,7 @@ from ...plan import baking, shading
 from ...plan.baking import Field
 from . import images
 from .materials import connect_group
-from .nodes import add_node, feed, node_of_type, socket_in
+from .nodes import add_node, feed, node_of_type, socket_in, tree_of
 from .shading_group import GUESSES, SHADING, group_node
 
 _BAKED = "nrs_baked"  # On a node.
@@ -76,7 +76,7 @@ def restore(material: Material) -> None:
 
 
 def _parts(material: Material) -> tuple[Any, Any, Any]:
-    tree = material.node_tree
+    tree = tree_of(material)
     parts = (
         group_node(tree, SHADING),
         node_of_type(tree, "BSDF_PRINCIPLED"),
@@ -96,7 +96,7 @@ def _map_node(material: Material, name: str, field: Field, alpha: Field | None, 
     title = f"{material.name[:44]}_{name.replace(' ', '')}"
     file = ImageFile(png_file(picture), "png", *picture.size)
     image = images.packed_image(title, "", file, images.COLOR if name in _COLORS else images.DATA)
-    node = add_node(material.node_tree, "ShaderNodeTexImage", -1000 + 280 * row, 360, image=image)
+    node = add_node(tree_of(material), "ShaderNodeTexImage", -1000 + 280 * row, 360, image=image)
     node.label, node[_BAKED] = f"Baked {name}", True
     return node
 
@@ -129,7 +129,7 @@ class _Evaluator:
         raise UnsupportedError(f"the node {node.label or node.name} cannot be baked")
 
 
-def _pixels_of(image: Image) -> tuple[Field, Field]:
+def _pixels_of(image: Any) -> tuple[Field, Field]:
     """Linear colour, and alpha."""
     was_loaded, (width, height) = image.has_data, image.size
     if not width * height:

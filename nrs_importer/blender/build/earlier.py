@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import cast
 
 import bpy
-from bpy.types import ID, Collection, Object
+from bpy.types import ID, Collection, Mesh, Object
 
 from ...package.export import Export
 from ...package.package import Package
@@ -43,8 +44,19 @@ class Earlier:
             if rename:
                 self._names.setdefault(new, old.name)
 
-    def discard(self, block: ID) -> None:
+    def discard(self, block: ID, heir: ID | None = None) -> None:
         self._discarded.append(block)
+        if heir:
+            self._names.setdefault(heir, block.name)
+
+    def images_of_others(self, updated: Iterable[Package]) -> set[ID | None]:
+        """Those that imports of other files use too, such as the original of a mod."""
+        sources = {obj.get(tags.SOURCE) for objects in self.objects.values() for obj in objects}
+        sources |= {None, *(str(package.path) for package in updated)}
+        materials = (m for m in bpy.data.materials if m.get(tags.SOURCE) not in sources)
+        nodes = (node for m in materials if m.node_tree for node in m.node_tree.nodes)
+        shown = {obj.data for obj in bpy.data.objects if obj.get(tags.SOURCE) not in sources}
+        return {*shown, *(getattr(node, "image", None) for node in nodes)}
 
     def replace_tagged(self, blocks: Iterable[ID], new: Mapping[Export, ID]) -> None:
         fresh = set(new.values())
@@ -57,17 +69,18 @@ class Earlier:
             for earlier in old[export.package].get(tags.path_tag(export), ()):
                 self.replace(earlier, block)
 
-    def replace_mesh(self, old: bpy.types.Mesh, new: bpy.types.Mesh) -> None:
+    def replace_mesh(self, obj: Object, fresh_object: Object) -> None:
         """Where the user has assigned a material of their own, it stays."""
+        old, new = cast(Mesh, obj.data), cast(Mesh, fresh_object.data)
         self.replace(old, new)
         for index, material in enumerate(old.materials):
-            if material and tags.PATH not in material:
+            if material and not material.get(tags.PATH):
                 while len(new.materials) <= index:
                     new.materials.append(None)
                 fresh = new.materials[index]
-                if STAND_IN not in material:
+                if not material.get(STAND_IN):
                     new.materials[index] = material
-                elif fresh and STAND_IN in fresh:
+                elif fresh and fresh.get(STAND_IN):
                     self.replace(fresh, material, rename=False)
 
     def swap(self) -> None:

@@ -24,8 +24,8 @@ def lay_out(empties: Sequence[Object], others: Iterable[Object], mesh_reach: flo
     step = size * _PITCH
     edges = [
         obj.location.x + obj.empty_display_size / 2
-        for obj in others
-        if obj.empty_display_type == "IMAGE" and tags.PATH in obj
+        for obj in set(others).difference(empties)
+        if obj.empty_display_type == "IMAGE" and obj.get(tags.PATH)
     ]
     edges += [] if mesh_reach is None else [mesh_reach]
     left = max(edges) + 0.5 if edges else -columns * step / 2

@@ -31,7 +31,7 @@ def put_in_hand(weapon: Object, rig: Object, hand_name: str) -> None:
         carrier.matrix_world = rig.matrix_world @ posed
         return
     tops = _top_bones(weapon, rig)
-    with armatures.editing(rig.data) as edit_bones:
+    with armatures.editing(armatures.armature_of(rig)) as edit_bones:
         for name in tops:
             edit_bones[name].parent = edit_bones[hand_name]
     for name in tops:
@@ -42,7 +42,7 @@ def put_in_hand(weapon: Object, rig: Object, hand_name: str) -> None:
 
 def _top_bones(weapon: Object, rig: Object) -> set[str]:
     """The bones that carry the weapon and nothing of the body."""
-    kinds, bones = kinds_of(armatures.bones_of(rig.data)), rig.data.bones
+    kinds, bones = kinds_of(armatures.bones_of(armatures.armature_of(rig))), rig.data.bones
     tops = set()
     for group in weapon.vertex_groups:
         if bone := bones.get(group.name):
@@ -83,8 +83,8 @@ def _grip(weapon: Object, rig: Object | None) -> Matrix:
     grip = next(inside, (low + high) / 2)
     axis = int(np.argmax(high - low))
     sign = 1 if high[axis] - grip[axis] >= grip[axis] - low[axis] else -1
-    return _frame(Vector(grip), Vector(np.eye(3)[axis] * sign))
+    return _frame(Vector(grip.tolist()), Vector((np.eye(3)[axis] * sign).tolist()))
 
 
 def _frame(origin: Vector, z_axis: Vector) -> Matrix:
-    return Matrix.Translation(origin) @ z_axis.to_track_quat("Z", "Y").to_matrix().to_4x4()
+    return Matrix.Translation(origin[:]) @ z_axis.to_track_quat("Z", "Y").to_matrix().to_4x4()

@@ -12,7 +12,7 @@ from ...assets.material import Material, Role
 from ...assets.texture import Texture
 from ...package.export import Export
 from .. import tags
-from .nodes import add_node, feed, socket_in
+from .nodes import add_node, feed, socket_in, tree_of
 
 STAND_IN = "stand_in_for_slot"  # On a plain material that takes the place of a missing one.
 _PLAIN_GREY = (0.214, 0.214, 0.214)
@@ -38,7 +38,7 @@ def new_material(name: str) -> tuple[bpy.types.Material, Any]:
     material = bpy.data.materials.new(tags.name_for(name))
     if bpy.app.version < (5, 0):
         material.use_nodes = True
-    tree = material.node_tree
+    tree = tree_of(material)
     tree.nodes.clear()
     shader = add_node(tree, "ShaderNodeBsdfPrincipled", 200, 0)
     feed(add_node(tree, "ShaderNodeOutputMaterial", 520, 0).inputs[0], shader.outputs[0])

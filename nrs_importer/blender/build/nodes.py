@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
-from bpy.types import Node, NodeSocket, NodeTree
+from bpy.types import Material, Node, NodeSocket, NodeTree, World
 
 
-def socket_in(node: Node, identifier: str) -> NodeSocket:
+def tree_of(owner: Material | World) -> NodeTree:
+    return cast(NodeTree, owner.node_tree)
+
+
+def socket_in(node: Node, identifier: str) -> Any:
     return next(socket for socket in node.inputs if socket.identifier == identifier)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import bpy
 from bpy.types import Armature, Collection, LayerCollection, Object
 
@@ -54,10 +56,11 @@ class Placement:
             if export not in self.plan.failures:  # What can no longer be read stays as it was.
                 self._refresh(export)
         for obj, data in extended:
-            earlier.replace(obj.data, data)
+            earlier.replace(armatures.armature_of(obj), data)
         if earlier.objects:
             images = {export: found.image for export, found in self.built.maps.items()}
-            earlier.replace_tagged(bpy.data.images, images)
+            others = earlier.images_of_others(self.plan.library.packages())
+            earlier.replace_tagged((i for i in bpy.data.images if i not in others), images)
             earlier.replace_tagged(bpy.data.materials, self.built.materials)
         if self.collection and earlier.collections:
             home = earlier.collections[0]
@@ -95,7 +98,7 @@ class Placement:
         return not any(piece.role is None and piece.export.path in worn for piece in pieces)
 
     def _build_rigs(self) -> None:
-        host = Rig(armatures.bones_of(self._host.data)) if self._host else None
+        host = Rig(armatures.bones_of(armatures.armature_of(self._host))) if self._host else None
         for rig in join_pieces(list(self.plan.pieces.values()), host):
             for piece in rig.pieces:
                 self._rig_of[piece.export] = self._rig_of[piece.skeleton.export] = rig
@@ -114,7 +117,7 @@ class Placement:
             earlier = (obj for objects in self._earlier.objects.values() for obj in objects)
             rigs = [obj for obj in earlier if obj.type == "ARMATURE"][:1]  # A new piece for it.
         return [
-            obj for obj in rigs if obj not in taken and tags.GAME in obj and not obj.data.library
+            obj for obj in rigs if obj not in taken and obj.get(tags.GAME) and not obj.data.library
         ]
 
     def _new_rig(self, rig: Rig) -> Object:
@@ -129,7 +132,7 @@ class Placement:
         return obj
 
     def _extended_copy(self, obj: Object, rig: Rig) -> Armature:
-        data = self.built.transaction.made(obj.data.copy())
+        data = self.built.transaction.made(cast(Armature, obj.data.copy()))
         armatures.put_bones(data, rig.bones, self.plan.options.bone_axes == "GAME")
         return data
 
@@ -146,7 +149,7 @@ class Placement:
         )
         if export in self.built.maps and obj.type == "EMPTY":
             obj.empty_display_type = "IMAGE"
-            obj.data = self.built.maps[export].image
+            obj.data = self.built.maps[export].image  # type: ignore[assignment]
 
     def _counterpart(self, export: Export) -> Object | None:
         """The earlier object that stays. An empty gives way once its mesh can be read."""
@@ -169,7 +172,7 @@ class Placement:
         pictures = sorted(self._new.keys() & self.built.maps.keys(), key=lambda e: e.path.lower())
         reach = [float(mesh.positions[:, 0].max(initial=0)) for mesh in self.plan.meshes.values()]
         empties = [self._new[export] for export in pictures]
-        grid.lay_out(empties, bpy.context.scene.objects, max(reach, default=None))
+        grid.lay_out(empties, bpy.data.objects, max(reach, default=None))
         if len(pictures) > grid.MOST_SHOWN:
             self._hidden = made(bpy.data.collections.new(tags.name_for(f"{package.name} Textures")))
             self.collection.children.link(self._hidden)
@@ -186,8 +189,8 @@ class Placement:
             obj.modifiers.new("Armature", "ARMATURE").object = obj.parent
             return
         outers = []
-        while export.outer:
-            outers.append(export := export.outer)
+        while outer := export.outer:
+            outers.append(export := outer)
         if obj.type == "ARMATURE":  # Its own meshes are among its outers, and hang from it.
             own = [at for at, outer in enumerate(outers) if outer in self._rig_of]
             outers = outers[max(own, default=-1) + 1 :]
@@ -198,7 +201,7 @@ class Placement:
         fresh = self.built.objects.get(export)
         for obj in self._earlier.objects_of(export):
             if fresh and obj.type != "MESH":
-                self._earlier.discard(obj)
+                self._earlier.discard(obj, heir=self._new.get(export))
                 if export in self._new:
                     fresh.matrix_basis = obj.matrix_basis
                     for child in obj.children:
@@ -207,7 +210,7 @@ class Placement:
             tags.untag_object(obj)
             self._dress_empty(obj, export)
             if fresh:
-                self._earlier.replace_mesh(obj.data, fresh.data)
+                self._earlier.replace_mesh(obj, fresh)
         if fresh and export not in self._new:
             self._earlier.discard(fresh)
 

@@ -24,8 +24,8 @@ def find_shading_group() -> NodeTree | None:
 
 def group_node(tree: NodeTree, which: str) -> Any:
     """The node in `tree` that uses one of the two groups, or None."""
-    nodes = (node for node in tree.nodes if node.type == "GROUP" and node.node_tree)
-    return next((node for node in nodes if node.node_tree.get(GROUP_TAG) == which), None)
+    groups: list[Any] = [node for node in tree.nodes if node.type == "GROUP"]
+    return next((n for n in groups if n.node_tree and n.node_tree.get(GROUP_TAG) == which), None)
 
 
 def shading_group(transaction: Transaction) -> NodeTree:
@@ -62,7 +62,7 @@ def _new_group(
     inputs: Mapping[str, shading.Socket],
     outputs: Mapping[str, shading.Socket],
 ) -> NodeTree:
-    tree = bpy.data.node_groups.new(name, "ShaderNodeTree")
+    tree: Any = bpy.data.node_groups.new(name, "ShaderNodeTree")
     tree[GROUP_TAG] = which
     for direction, sockets in (("OUTPUT", outputs), ("INPUT", inputs)):
         for socket_name, (default, description) in sockets.items():

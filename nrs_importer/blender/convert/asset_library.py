@@ -51,8 +51,8 @@ def mark_assets(plan: Plan, collection: Collection) -> str:
             thumbnails.append(thumbnail(exports[obj[tags.PATH]]))
             mark(obj, thumbnails[-1])
     for material in tags.from_package(bpy.data.materials, plan.package):
-        if source := plan.materials.get(exports.get(material[tags.PATH])):
-            mark(material, thumbnail(source.texture(Role.COLOR)))
+        if (export := exports.get(material[tags.PATH])) in plan.materials:
+            mark(material, thumbnail(plan.materials[export].texture(Role.COLOR)))
     if plan.options.outfit:
         collection.name = tags.name_for(f"{fighter or plan.package.name} {plan.options.outfit}")
     whole = previews.render(meshes) if meshes else previews.contact_sheet(thumbnails)

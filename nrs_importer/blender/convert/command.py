@@ -61,7 +61,7 @@ def _convert(arguments: argparse.Namespace, settings: Settings) -> int:
         )
     names = {field.name for field in fields(ImportOptions)}
     chosen = {name: value for name, value in vars(arguments).items() if name in names}
-    options = ImportOptions(**chosen | {"memory_budget": 0})
+    options = ImportOptions(**chosen)
 
     def preview(path: Path, stem: Path) -> list[Path]:
         def holds_something(options: ImportOptions) -> bool:

@@ -76,7 +76,7 @@ def _card(empty: Object, image: Image, file: pictures.ImageFile) -> Object:
     mesh.from_pydata([(-x, -y, 0), (x, -y, 0), (x, y, 0), (-x, y, 0)], [], [(0, 1, 2, 3)])
     mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", (0, 0, 1, 0, 1, 1, 0, 1))
     material, shader = materials.new_material(empty.name)
-    texture = add_node(material.node_tree, "ShaderNodeTexImage", -200, 0, image=image)
+    texture = add_node(shader.id_data, "ShaderNodeTexImage", -200, 0, image=image)
     feed(socket_in(shader, "Base Color"), texture.outputs[0])
     mesh.materials.append(material)
     card = bpy.data.objects.new(empty.name, mesh)

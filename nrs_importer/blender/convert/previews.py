@@ -6,6 +6,7 @@ import math
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -13,7 +14,7 @@ from bpy.types import ID, Object
 from mathutils import Vector
 from PIL import Image, ImageDraw, ImageOps
 
-from ..build.nodes import feed, node_of_type
+from ..build.nodes import feed, node_of_type, tree_of
 
 SIDE = 128
 _TOWARD_CAMERA = Vector((0.35, -1.0, 0.25)).normalized()
@@ -22,7 +23,7 @@ _TOWARD_CAMERA = Vector((0.35, -1.0, 0.25)).normalized()
 def set_preview(block: ID, picture: Image.Image) -> None:
     fitted = ImageOps.contain(picture.convert("RGBA"), (SIDE, SIDE))
     square = ImageOps.pad(fitted, (SIDE, SIDE), color=(0, 0, 0, 0))
-    preview = block.preview_ensure()
+    preview: Any = block.preview_ensure()
     preview.image_size = (SIDE, SIDE)
     preview.image_pixels.foreach_set(np.asarray(square)[::-1].copy().view(np.int32).ravel())
 
@@ -50,7 +51,7 @@ def contact_sheet(pictures: Sequence[Image.Image]) -> Image.Image:
 
 def render(objects: Sequence[Object]) -> Image.Image:
     """A quick Cycles picture of these objects alone."""
-    scene = bpy.data.scenes.new("NRS preview")
+    scene: Any = bpy.data.scenes.new("NRS preview")
     lens, world = bpy.data.cameras.new("NRS preview"), bpy.data.worlds.new("NRS preview")
     camera = bpy.data.objects.new("NRS preview", lens)
     try:
@@ -65,7 +66,7 @@ def render(objects: Sequence[Object]) -> Image.Image:
         lens.type, lens.ortho_scale, lens.clip_end = "ORTHO", extent[:2].max(), 2 * extent[2] + 2
         if bpy.app.version < (5, 0):
             world.use_nodes = True
-        feed(node_of_type(world.node_tree, "BACKGROUND").inputs[0], 1.0)
+        feed(node_of_type(tree_of(world), "BACKGROUND").inputs[0], 1.0)
         scene.camera, scene.world = camera, world
         scene.view_settings.view_transform = "Standard"
         settings = scene.render

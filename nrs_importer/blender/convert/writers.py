@@ -54,7 +54,7 @@ def _fbx(path: Path) -> Any:
 
 
 def _usd(path: Path) -> Any:
-    if not bpy.app.build_options.usd:
+    if "usd_export" not in dir(bpy.ops.wm):
         raise FileError(f"cannot write {path.name}: this Blender was built without USD")
     # The exporter would put every package's maps into one `textures` folder.
     images = list(bpy.data.images)
@@ -63,7 +63,8 @@ def _usd(path: Path) -> Any:
         write_whole(file, [image.packed_file.data])
         image.unpack(method="REMOVE")
         image.filepath = str(file)
-    known = bpy.ops.wm.usd_export.get_rna_type().properties.keys()
+    export: Any = bpy.ops.wm.usd_export
+    known = export.get_rna_type().properties.keys()  # Its arguments differ between versions.
     settings: dict[str, Any] = {
         "export_textures_mode": "KEEP",
         "export_textures": False,
@@ -72,7 +73,7 @@ def _usd(path: Path) -> Any:
         "convert_world_material": False,
     }
     settings = {name: value for name, value in settings.items() if name in known}
-    return bpy.ops.wm.usd_export(filepath=str(path), **settings)
+    return export(filepath=str(path), **settings)
 
 
 _WRITERS = {"blend": _blend, "glb": _glb, "fbx": _fbx, "usd": _usd}

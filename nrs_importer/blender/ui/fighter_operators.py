@@ -51,9 +51,10 @@ class NRS_OT_put_in_hand(Operator):
 
         with reporting(self):
             rig = _holder(context, self.hand)
-            if rig is None:
+            weapon = context.active_object
+            if rig is None or weapon is None:
                 raise ChoiceError(f"select the armature whose {self.hand} should hold it, too")
-            put_in_hand(context.active_object, rig, self.hand)
+            put_in_hand(weapon, rig, self.hand)
             return {"FINISHED"}
         return {"CANCELLED"}
 
@@ -116,8 +117,8 @@ CLASSES = (NRS_OT_put_in_hand, NRS_OT_prepare_for_export, VIEW3D_MT_nrs)
 
 
 def register() -> None:
-    bpy.types.VIEW3D_MT_object.append(_draw_menu_entry)
+    bpy.types.VIEW3D_MT_object.append(_draw_menu_entry)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
-    bpy.types.VIEW3D_MT_object.remove(_draw_menu_entry)
+    bpy.types.VIEW3D_MT_object.remove(_draw_menu_entry)  # type: ignore[arg-type]
