@@ -27,7 +27,9 @@ def make_survey(package: Package, advance: Callable[[float], object]) -> Survey:
     game = games.game_of(package)
     survey = Survey(advice=game.advice(package) or "")
     wanted = _file_names(game.listed_payloads(package))
-    textures = [export for export in package.exports if games.kind_of(export) is Kind.TEXTURE]
+    classes = {export.class_name for export in package.exports}
+    classes = {name for name in classes if game.kind_of(name) is Kind.TEXTURE}
+    textures = [export for export in package.exports if export.class_name in classes]
     for done, export in enumerate(textures):
         advance(done / len(textures))
         with suppress(NrsError):  # Its details say why.

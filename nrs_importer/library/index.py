@@ -104,11 +104,15 @@ class Index:
         return list(dict.fromkeys(hit.package for hit in hits))
 
     def _ask(self, query: Callable[[sqlite3.Connection], Result]) -> Result:
-        with suppress(IndexDiscardedError), connected(self._settings.user_folder) as database:
-            return query(database)
+        def ask() -> Result:
+            with connected(self._settings.user_folder) as database:
+                database.execute("BEGIN")  # One lock, not one for each of thousands of statements.
+                return query(database)
+
+        with suppress(IndexDiscardedError):
+            return ask()
         self.refresh()
-        with connected(self._settings.user_folder) as database:
-            return query(database)
+        return ask()
 
     def _rows(self, database: sqlite3.Connection, columns: str) -> list[tuple]:  # type: ignore[type-arg]
         rows = {}

@@ -16,6 +16,7 @@ _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 
 # A search scans `vocabularies`, which is small, to learn which `listings` are worth reading.
 _TABLES = f"""
+PRAGMA page_size = 32768;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS packages (
     id INTEGER PRIMARY KEY, path BLOB UNIQUE, size INTEGER, modified INTEGER,

@@ -38,7 +38,7 @@ class ClassChooser:
         _names[:] = offers
         _items[:] = [(str(at), printable(label), "") for at, label in enumerate(offers.values())]
         context.window_manager.invoke_search_popup(self)
-        return {"RUNNING_MODAL"}
+        return {"INTERFACE"}
 
     def execute(self, context: Context) -> set[Any]:
         self.choose(_names[int(self.choice)] if self.choice else "")

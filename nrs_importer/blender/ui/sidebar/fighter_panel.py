@@ -104,13 +104,12 @@ class VIEW3D_PT_nrs_fighter(InSidebar, Panel):
         if _slots():
             _draw_wardrobe(layout, context)
         if _is_imported(context) or _guesses():
-            column = layout.column(align=True)
-            row = fact(column, "Put in Hand")
+            row = fact(layout, "Put in Hand")
             for side in ("Right", "Left"):
                 row.operator("nrs.put_in_hand", text=side).hand = f"{side}Hand"
-            row = layout.row(align=True)
+            row = layout.split(factor=0.7, align=True)
             row.operator("nrs.prepare_for_export", icon="EXPORT")
-            row.operator("nrs.prepare_for_export", text="", icon="LOOP_BACK").restore = True
+            row.operator("nrs.prepare_for_export", text="Restore").restore = True
 
 
 def _draw_wardrobe(layout: UILayout, context: Context) -> None:

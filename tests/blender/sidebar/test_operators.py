@@ -1,0 +1,170 @@
+"""The sidebar's operators and fields, without a window."""
+
+import json
+import shutil
+
+import pytest
+
+from nrs_writer import Package
+
+HAIR = "DEM.Meshes.DEM_HAIR_A"
+
+
+@pytest.fixture
+def browser(bpy):
+    from nrs_importer.blender.ui.sidebar.state import browser
+
+    yield browser()
+    browser().close()
+    browser().set_texture_size(0)
+
+
+@pytest.fixture
+def opened(bpy, browser, demo_fighter):
+    bpy.ops.nrs.open_package(filepath=str(demo_fighter))
+    browser.jobs.wait()
+    return browser.opened
+
+
+def objects(bpy):
+    return {obj["nrs_path"]: obj for obj in bpy.data.objects}
+
+
+def import_hair(bpy, browser):
+    browser.activate(browser.opened.package.find(HAIR))
+    bpy.ops.nrs.import_chosen()
+    bpy.context.view_layer.update()
+    return objects(bpy)[HAIR]
+
+
+def test_only_the_ticked_are_imported_whatever_their_names(bpy, browser, tmp_path):
+    package = Package("mk11", "Names")
+    for name in ("A*", "AB", "a, b", "[x]", "x"):
+        package.add(name, "CAPAsset")
+    bpy.ops.nrs.open_package(filepath=str(package.write(tmp_path)))
+    browser.jobs.wait()
+    assert not bpy.ops.nrs.import_chosen.poll()
+    browser.opened.listing.ticked = {0, 2, 3}
+    bpy.ops.nrs.import_chosen()
+    assert set(objects(bpy)) == {"A*", "a, b", "[x]"}
+
+
+def test_the_fighter_comes_as_chosen_and_gear_alone_joins_its_rig(bpy, browser, opened):
+    from nrs_importer.blender.ui.sidebar.lists import fit
+
+    controls = bpy.context.window_manager.nrs_browser
+    fit(controls.wardrobe, 3)
+    outfit, armour, weapon = controls.wardrobe
+    controls.texture_size = "128"
+    outfit.choice, armour.choice, weapon.choice = "1", "NONE", "NONE"
+    bpy.ops.nrs.import_fighter()
+    meshes = {obj.name for obj in bpy.data.objects if obj.type == "MESH"}
+    assert meshes == {"DEM_SKIN_B", "DEM_FACE_A", "DEM_HAIR_B"}
+    assert max(max(image.size) for image in bpy.data.images) == 128
+    outfit.choice, armour.choice = "NONE", "1"
+    bpy.ops.nrs.import_fighter()
+    assert bpy.data.objects["DEM_Pauldrons"].parent == bpy.data.objects["DEM_SKIN_B"].parent
+
+
+def test_rows_in_the_scene_are_marked_and_select_their_object(bpy, browser, opened):
+    from nrs_importer.blender.ui.sidebar import in_scene
+
+    export = opened.package.find(HAIR)
+    assert not in_scene.holds(export)
+    hair = import_hair(bpy, browser)
+    hair.name = "Renamed"
+    assert in_scene.holds(export)
+    bpy.ops.nrs.select(index=export.index)
+    assert bpy.context.selected_objects == [hair] == [bpy.context.active_object]
+    bpy.data.objects.remove(hair)
+    bpy.context.view_layer.update()
+    assert not in_scene.holds(export)
+
+
+def test_an_object_leads_back_to_its_export_and_is_imported_again(bpy, browser, opened):
+    hair = bpy.context.view_layer.objects.active = import_hair(bpy, browser)
+    bpy.ops.nrs.close_package()
+    bpy.ops.nrs.show_in_browser()
+    browser.jobs.wait()
+    assert browser.opened.active.path == HAIR
+    vertices, hair.location.x = len(hair.data.vertices), 2
+    hair.data.clear_geometry()
+    bpy.context.view_layer.objects.active = hair.parent
+    bpy.ops.nrs.import_again()
+    assert (len(bpy.data.objects), len(hair.data.vertices), hair.location.x) == (2, vertices, 2)
+
+
+def test_an_object_shows_its_properties_without_its_package(bpy, browser, demo_fighter, tmp_path):
+    from nrs_importer.blender.ui.sidebar.property_list import OBJECT, tree_of
+
+    path = shutil.copy(demo_fighter.with_name("MK11ItemDatabase.xxx"), tmp_path / "Gone.xxx")
+    bpy.ops.import_scene.nrs(filepath=str(path))
+    path.unlink()
+    obj = bpy.context.view_layer.objects.active = objects(bpy)["ItemDatabase"]
+    assert [row.name for row in tree_of(OBJECT).rows] == list(json.loads(obj["nrs_properties"]))
+    with pytest.raises(RuntimeError, match=r"cannot read Gone\.xxx"):
+        bpy.ops.nrs.import_again()
+    obj["nrs_properties"] = "edited by hand"
+    obj.update_tag()
+    bpy.context.view_layer.update()
+    assert tree_of(OBJECT).rows == []
+
+
+def test_nothing_of_the_browser_is_saved_and_it_outlives_the_file(bpy, browser, opened, tmp_path):
+    from nrs_importer.blender.ui.sidebar.lists import fit
+
+    controls = bpy.context.window_manager.nrs_browser
+    controls.filter = "a_filter_to_look_for"
+    fit(controls.exports, 100)
+    file = tmp_path / "saved.blend"
+    bpy.ops.wm.save_as_mainfile(filepath=str(file), compress=False)
+    for text in (b"nrs_browser", b"a_filter_to_look_for", b"GEARASSETS"):
+        assert text not in file.read_bytes()
+    bpy.ops.wm.open_mainfile(filepath=str(file))
+    assert browser.opened is opened
+    assert bpy.context.window_manager.nrs_browser.filter == "a_filter_to_look_for"
+
+
+@pytest.mark.parametrize(("start", "count"), [(0, 5000), (5000, 2900), (5000, 3), (7, 0)])
+def test_a_list_gets_its_blanks_in_steps(bpy, start, count):
+    from nrs_importer.blender.ui.sidebar.lists import fit
+
+    blanks = bpy.context.window_manager.nrs_browser.exports
+    for wanted in (start, count):
+        assert any(fit(blanks, wanted) for _ in range(4))
+    assert [blank.position for blank in blanks] == list(range(count))
+
+
+def test_save_and_check(bpy, browser, opened, tmp_path):
+    bpy.context.window_manager.nrs_browser.filter = "hair_color"
+    bpy.ops.nrs.tick(action="SHOWN")
+    bpy.ops.nrs.save_chosen(directory=str(tmp_path), form="DDS")
+    bpy.ops.nrs.check()
+    browser.jobs.wait()
+    assert [file.name for file in tmp_path.rglob("*.dds")] == ["DEM.Textures.DEM_Hair_Color.dds"]
+    assert "no fault" in browser.errands.reports["check package"]
+
+
+def test_disabling_leaves_nothing_behind(bpy, browser, opened):
+    import threading
+
+    from bpy.utils import previews
+
+    import nrs_importer
+    from nrs_importer.blender.ui.sidebar import state, thumbnail
+
+    browser.activate(opened.package.find("DEM.Textures.DEM_Hair_Color"))
+    browser.jobs.wait()
+    thumbnail.icon_for(opened.details.thumbnail)
+    bpy.ops.nrs.check()
+    nrs_importer.unregister()
+    try:
+        assert not [thread for thread in threading.enumerate() if thread.name.startswith("nrs")]
+        assert not previews._uuid_open
+        assert not bpy.app.timers.is_registered(state._poll)
+        assert not hasattr(bpy.context.window_manager, "nrs_browser")
+        keymaps = bpy.context.window_manager.keyconfigs.addon.keymaps
+        assert not [keymap for keymap in keymaps if "nrs.stop" in keymap.keymap_items]
+    finally:
+        nrs_importer.register()
+    assert state.browser().opened is None
