@@ -18,4 +18,4 @@ A case is a module that `CASES` names, with one function:
 Import `bpy` only in a child, with `empty_blender()`. `--quick` gives the same rows.
 """
 
-CASES = ("oodle", "textures", "large", "database", "scaling", "fighter")
+CASES = ("oodle", "textures", "large", "database", "scaling", "fighter", "batch", "browsing")

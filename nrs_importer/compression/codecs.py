@@ -7,14 +7,11 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import BlockError, LimitError, SetupError
+from .. import limits
+from ..errors import BlockError, SetupError
 from . import oodle, oodle_library
 
 Bytes = bytes | bytearray | memoryview
-
-# LZO's decoder grows its buffer as the stream demands, by up to 255 bytes for each zero byte
-# of a length. So a block's own length bounds what it can make the decoder allocate.
-_LONGEST_LZO_BLOCK = 300_000
 
 
 class Method(Enum):
@@ -87,8 +84,7 @@ def _decode_lzo(packed: bytes, raw_size: int) -> bytes:
             "this package is packed with LZO, and the LZO decoder (lzallright) is not available "
             "on this system. Packages that use other codecs still open"
         ) from error
-    if len(packed) > _LONGEST_LZO_BLOCK:
-        raise LimitError(f"an LZO block is past the limit of {_LONGEST_LZO_BLOCK:,} packed bytes")
+    limits.LZO_BLOCK_BYTES.check(len(packed))
     try:
         return lzallright.LZOCompressor.decompress(packed, raw_size)
     except lzallright.LZOError as error:

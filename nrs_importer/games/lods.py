@@ -10,10 +10,6 @@ from ..errors import FormatError, MissingFileError, NrsError, UnsupportedError
 from ..findings import Severity
 from ..package.export import Export
 
-# All LODs are held at once, and each could be as large as the limits allow.
-_ALL_VERTICES = limits.VERTICES._replace(what="vertices in all of a mesh's LODs")
-_ALL_TRIANGLES = limits.TRIANGLES._replace(what="triangles in all of a mesh's LODs")
-
 
 def skeleton_or_none(export: Export | None, read: Callable[[Export], Skeleton]) -> Skeleton | None:
     if export is None:
@@ -41,8 +37,8 @@ def model_of(
         except (FormatError, UnsupportedError) as error:
             error.cause = f"LOD {number} is skipped: {error.cause}"
             problems.append(error)
-        _ALL_VERTICES.check(sum(len(lod.positions) for lod in lods))
-        _ALL_TRIANGLES.check(sum(len(lod.triangles) for lod in lods))
+        limits.MESH_VERTICES.check(sum(len(lod.positions) for lod in lods))
+        limits.MESH_TRIANGLES.check(sum(len(lod.triangles) for lod in lods))
     if problems and not lods:
         raise problems[0]
     for problem in problems:

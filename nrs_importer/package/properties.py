@@ -19,8 +19,6 @@ from .values import Properties, Reference, StaticArray
 _i32_at: Callable[[bytes, int], tuple[int]] = Struct("<i").unpack_from
 _name_at: Callable[[bytes, int], tuple[int, int]] = Struct("<II").unpack_from
 
-# A few bytes name a long text, so a small export could spell out gigabytes.
-_SPELT_TEXT = limits.PATH_TEXT._replace(what="characters in an export's names and paths")
 _SHORT_NAME = 64
 
 
@@ -117,13 +115,13 @@ class PropertyParser:
 
     def reference(self, target: int) -> Reference | None:
         reference = self._paths.reference(target)
-        self._text = _SPELT_TEXT.check(self._text + len(reference or ""))
+        self._text = limits.SPELT_TEXT.check(self._text + len(reference or ""))
         return reference
 
     def name(self, index: int, number: int) -> str:
         name = spell(self.names, index, number)
         if len(name) > _SHORT_NAME:
-            self._text = _SPELT_TEXT.check(self._text + len(name))
+            self._text = limits.SPELT_TEXT.check(self._text + len(name))
         return name
 
     def keep_raw(self, kind: str, what: str, start: int, end: int) -> str:

@@ -18,8 +18,6 @@ END_SIZE = 8
 _TAG = Struct("<IIIIii")
 _NAME = Struct("<II")
 _MOST_REMEMBERED = 100_000
-# Each tag may spell its names anew, so long ones would turn a small export into gigabytes.
-_TAG_NAME = limits.Limit("characters in a property's name or type", 256)
 
 # How to read a value. Plain numbers, as an Enum would slow the loop that reads a database.
 END, NUMBER, STRING, BOOL, NAME, ENUM, STRUCT, ARRAY, MAP, REFERENCE, GUID, WIDE, MISFIT, RAW = (
@@ -96,7 +94,7 @@ class TagReader:
         type_name = spell(self.names, type_index, type_number)
         if not type_name.endswith("Property"):
             raise FormatError("a tag's type is not a property type", kind="tag")
-        _TAG_NAME.check(max(len(name), len(type_name)))
+        limits.TAG_NAME_LENGTH.check(max(len(name), len(type_name)))
         if size < 0 or array_index < 0:
             raise FormatError(f"{name} has a negative size or array index", kind="tag")
         names_enum = type_name == "ByteProperty" and self.schema.bytes_name_their_enum

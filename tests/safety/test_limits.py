@@ -191,7 +191,7 @@ PAST_THE_LIMIT = {
 }
 
 
-@pytest.mark.parametrize("name", LIMITS)
+@pytest.mark.parametrize("name", PAST_THE_LIMIT)
 def test_past_a_limit_is_refused_by_its_name(tmp_path, name):
     limit = LIMITS[name]
     assert f"limit of {limit.most:,} on {limit.what}" in findings(tmp_path, *PAST_THE_LIMIT[name])
@@ -297,19 +297,28 @@ BOMBS = {
     "nested maps": ("ij2", nested("MapProperty", b"\x01\0\0\0\x07"), "levels of nested"),
     "zlib": ("ij2", zlib_bomb, "16 bytes unpacks to more"),
     "LZO": ("mkx", lzo_bomb(290_000), "16 bytes unpacks to more"),
-    "long LZO": ("mkx", lzo_bomb(8_000_000), "LZO block is past the limit"),
+    "long LZO": ("mkx", lzo_bomb(8_000_000), "packed bytes in an LZO block"),
     "Oodle": ("ij2", oodle_bomb, "Kraken block does not unpack"),
     "false blocks": ("ij2", false_blocks, "block: "),
     "one segment many times": ("ij2", one_segment_many_times, "the same segment"),
     "overlap behind a false chunk": ("ij2", hidden_overlap, "exports over the same bytes"),
     "long references": ("ij2", long_references, "characters in an export's names and paths"),
     "long names": ("ij2", long_names, "characters in an export's names and paths"),
-    "long property names": ("ij2", long_property_names, "characters in a property's name"),
+    "long property names": ("ij2", long_property_names, "characters in a property's name or type"),
     "one LOD many times": ("mk11", one_lod_many_times, "triangles in all of a mesh's LODs"),
     "JPEG that admits its size": ("mkx", card(vast_frame, 65000), "pixels on a JPEG's side"),
     "outer loop": ("mk11", outer_loop, "chain of outers is a loop"),
     "reference loops": ("mkx", reference_loops, "chain of parents is a loop"),
 }
+
+
+def test_every_limit_has_a_case_and_is_in_the_manual():
+    causes = {cause for _, _, cause in BOMBS.values()}
+    untested = {name for name, limit in LIMITS.items() if limit.what not in causes}
+    assert untested - set(PAST_THE_LIMIT) == {"MESH_VERTICES"}  # MESH_TRIANGLES is its twin.
+    manual = (HERE.parents[1] / "docs/limits.md").read_text("utf-8")
+    for limit in LIMITS.values():
+        assert f"| {limit.what} | {limit.most:,} |" in manual
 
 
 @pytest.mark.parametrize("name", BOMBS)
