@@ -12,6 +12,7 @@ from .. import tags
 MOST_SHOWN = 64  # Blender decodes every texture that it draws.
 _WIDEST_SHOWN = 4.0
 _PITCH = 1.1
+_BEHIND = 1.0  # Leaves room for a fighter at the origin.
 
 
 def lay_out(empties: Sequence[Object], others: Iterable[Object], mesh_reach: float | None) -> None:
@@ -31,6 +32,6 @@ def lay_out(empties: Sequence[Object], others: Iterable[Object], mesh_reach: flo
     left = max(edges) + 0.5 if edges else -columns * step / 2
     for number, empty in enumerate(empties):
         row, column = divmod(number, columns)
-        empty.location = (left + (column + 0.5) * step, 0.0, (rows - row - 0.5) * step)
+        empty.location = (left + (column + 0.5) * step, _BEHIND, (rows - row - 0.5) * step)
         empty.rotation_euler = (math.pi / 2, 0.0, 0.0)
         empty.empty_display_size = size

@@ -11,6 +11,7 @@ from bpy.types import Image, NodeTree
 from ...assets.material import Material, Role
 from ...assets.texture import Texture
 from ...package.export import Export
+from ...plan.shading import BLACK, INPUTS
 from .. import tags
 from .nodes import add_node, feed, socket_in, tree_of
 
@@ -77,15 +78,16 @@ def wire_material(
         "Normal Alpha Is Rough": float(source.normal_alpha_is_rough and Role.NORMAL in roles),
         "Is Eye Film": float(source.is_film),
         "Mask Cuts Out": float(source.mask_cuts_out and Role.MASK in roles),
-        "Glow Color": source.glow or 0.0,
+        "Glow Color": source.glow or BLACK,
     }
     if not source.mask_cuts_out:
         for side, tint in (("Primary", source.primary_tint), ("Alternate", source.alternate_tint)):
             values |= {f"{side} Tint": tint.color, f"{side} Grey": tint.desaturation}
+    values = {name: value for name, value in values.items() if value != INPUTS[name].default}
     for name, value in values.items():
         feed(group.inputs[name], value)
     for socket in group.inputs:
-        socket.hide = not socket.is_linked and not values.get(socket.name)
+        socket.hide = not socket.is_linked and socket.name not in values
 
     normal_map = add_node(tree, "ShaderNodeNormalMap", -40, -260)
     connect_group(group, shader, normal_map)

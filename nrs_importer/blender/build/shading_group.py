@@ -37,8 +37,8 @@ def shading_group(transaction: Transaction) -> NodeTree:
         feed(result.inputs[name], given.outputs[name])
 
     tree = transaction.made(_new_group("NRS Shading", SHADING, shading.INPUTS, shading.OUTPUTS))
-    given = add_node(tree, "NodeGroupInput", -420, -900, width=200)
-    guess = add_node(tree, "ShaderNodeGroup", -480, 0, node_tree=guesses, width=260)
+    given = add_node(tree, "NodeGroupInput")
+    guess = add_node(tree, "ShaderNodeGroup", -900, -900, node_tree=guesses, width=260)
     guess.label, guess.use_custom_color, guess.color = (
         "Guesses: change them here",
         True,
@@ -53,6 +53,10 @@ def shading_group(transaction: Transaction) -> NodeTree:
     result = add_node(tree, "NodeGroupOutput", operations.right + 2 * _COLUMN, -900)
     for name, socket in outputs.items():
         feed(result.inputs[name], socket)
+    tree.nodes.remove(given)  # Each section has its own, with only what it uses.
+    for node in tree.nodes:
+        for socket in node.outputs if node.type == "GROUP_INPUT" else ():
+            socket.hide = not socket.is_linked
     return tree
 
 
@@ -86,6 +90,7 @@ class _NodeOperations:
         self.right = 0.0
         self._tree = tree
         self._frame: Any = None
+        self._given: Any = None
         self._top = 0.0
         self._column_of: dict[Any, int] = {}
         self._heights: dict[int, int] = {}
@@ -93,6 +98,8 @@ class _NodeOperations:
     def section(self, title: str) -> None:
         self._top -= _ROW * max(self._heights.values(), default=0) + _SECTION_GAP
         self._frame = add_node(self._tree, "NodeFrame", label=title)
+        self._given = add_node(self._tree, "NodeGroupInput", -_COLUMN - 40, self._top)
+        self._given.parent = self._frame
         self._column_of, self._heights = {}, {}
 
     def split(self, color: NodeSocket) -> tuple[NodeSocket, NodeSocket, NodeSocket]:
@@ -152,5 +159,7 @@ class _NodeOperations:
         self._column_of[node], self._heights[column] = column, row + 1
         self.right = max(self.right, column * _COLUMN)
         for identifier, source in inputs.items():
+            if isinstance(source, NodeSocket) and source.node.type == "GROUP_INPUT":
+                source = self._given.outputs[source.name]
             feed(socket_in(node, identifier), source)
         return node
