@@ -65,7 +65,7 @@ class Catalogue:
         """Stop indexing, and show what it has done."""
         if (settings := self.settings) and INDEX in self._jobs.running:
             self._jobs.cancel(INDEX)
-            self._jobs.messages[INDEX] = Message("Indexing was stopped. Refresh to go on")
+            self._jobs.messages[INDEX] = Message("Indexing was stopped. Refresh Index resumes it")
             self._jobs.start(SEARCH, "Searching", lambda job: _read_shelf(settings), self._show)
 
     def search(self, text: str, class_name: str = "") -> None:

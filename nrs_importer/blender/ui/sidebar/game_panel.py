@@ -69,11 +69,13 @@ class NRS_UL_entries(RowList, UIList):  # type: ignore[misc]
     rows = staticmethod(_entries)
 
     def draw_row(self, layout: UILayout, row: Entry, blank: Any) -> None:
-        if row.place:  # The name comes first, and the place gets what room is left.
-            layout = layout.split(factor=min(share_of_row(row.name, more=24), 0.85), align=True)
-        plain(layout, row.name, ICONS[row.kind])
-        if row.place:
-            plain(dimmed(layout, "RIGHT"), row.place)
+        share = share_of_row(row.name, more=24)
+        if row.place and share < 0.8:  # The name matters more, and the tooltip has the place too.
+            split = layout.split(factor=share, align=True)
+            plain(split, row.name, ICONS[row.kind])
+            plain(dimmed(split, "RIGHT"), row.place)
+        else:
+            plain(layout, row.name, ICONS[row.kind])
 
 
 class NRS_UL_unreadable(RowList, UIList):  # type: ignore[misc]
