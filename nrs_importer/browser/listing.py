@@ -9,7 +9,8 @@ import fnmatch
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ..package.export import Export
@@ -42,13 +43,11 @@ class Listing:
         self.rows: list[int] = []
         self.matches: list[int] = []  # What passes the filter, folded away or not.
         self.view = view
-        self._folded_paths = [export.path.casefold() for export in exports]
         outers = package.paths.outers[1 : len(exports) + 1]
-        self._parents = [max(outer - 1, _ROOT) for outer in outers]
+        self._parents = [outer - 1 if outer > 0 else _ROOT for outer in outers]
         self._children: dict[int, list[int]] = {}
         for index, parent in enumerate(self._parents):
             self._children.setdefault(parent, []).append(index)
-        self._names = [export.name.casefold() for export in exports]
         self._sizes = [export.size for export in exports]
         self._totals = self._summed_sizes()
         self._orders: dict[tuple[bool, int | None], list[int]] = {}
@@ -113,13 +112,18 @@ class Listing:
         else:
             self.ticked -= indices
 
+    @cached_property
+    def _folded_paths(self) -> list[str]:
+        return [export.path.casefold() for export in self.exports]
+
     def _matching(self) -> list[int]:
         """Each word must be somewhere in the path, as it stands or as a glob."""
-        paths, exports, wanted = self._folded_paths, self.exports, self.view.class_name
-        found: Iterable[int] = range(len(paths))
+        exports, wanted = self.exports, self.view.class_name
+        found: Iterable[int] = range(len(exports))
         if wanted:
             found = [index for index in found if exports[index].class_name == wanted]
         for word in self.view.text.casefold().split():
+            paths = self._folded_paths
             if re.search(r"[*?\[]", word):
                 matches = re.compile(fnmatch.translate(f"*{word}*")).match
                 found = [index for index in found if word in paths[index] or matches(paths[index])]
@@ -160,9 +164,11 @@ class Listing:
         key = self.view.by_size, group
         if key not in self._orders:
             members = range(len(self.exports)) if group is None else self._children.get(group, ())
-            sizes = self._sizes if group is None else self._totals
-            by: list[Any] = sizes if self.view.by_size else self._names
-            self._orders[key] = sorted(members, key=by.__getitem__, reverse=self.view.by_size)
+            if self.view.by_size:
+                sizes = self._sizes if group is None else self._totals
+                self._orders[key] = sorted(members, key=sizes.__getitem__, reverse=True)
+            else:
+                self._orders[key] = sorted(members, key=lambda i: self.exports[i].name.casefold())
         return self._orders[key]
 
     def _groups_of(self, index: int) -> Iterator[int]:
