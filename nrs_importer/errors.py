@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -105,7 +106,12 @@ def describe(cause: str, file: str | None, export: str | None, offset: int | Non
 def printable(text: str) -> str:
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    is_plain = character.isprintable() or unicodedata.category(character) == "Zs"  # Any space.
+    return character if is_plain else character.encode("unicode_escape").decode()
 
 
 @contextmanager

@@ -46,9 +46,13 @@ class Findings:
             self._found.setdefault(once_for or finding[1:5], finding)
 
     def add_error(self, error: NrsError, severity: Severity = Severity.FAILURE) -> None:
-        """A missing file is one warning, however many exports it costs."""
+        """A missing file is one warning, and one failure if it costs exports, however many."""
         if isinstance(error, MissingFileError):
             self.add(Finding.of(error, Severity.WARNING), (error.file, error.name.casefold()))
+            if severity is Severity.FAILURE:
+                cause = "it is left out, as is all else that lies wholly in the missing file"
+                lost = Finding.of(error)._replace(cause=cause)
+                self.add(lost, (error.file, error.name.casefold(), severity))
         else:
             self.add(Finding.of(error, severity))
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import os
 import sys
 import traceback
 from pathlib import Path
@@ -68,4 +69,6 @@ if __name__ == "__main__":
     except Exception:  # Blender would print this too, but then exit with 0.
         traceback.print_exc()
         exit_status = 1
+    sys.stdout.flush()
+    os.dup2(2, 1)  # Blender prints its version as it quits, which would spoil --json.
     sys.exit(exit_status)

@@ -47,6 +47,10 @@ class Texture:
             return self.srgb
         return self.format not in (BC4, G8) and not _NAME_OF_DATA.search(self.export.name)
 
+    def wanted_mip(self, max_size: int = 0) -> Mip:
+        """The best mip if every file is there."""
+        return next((m for m in self.mips if not max_size or m.side <= max_size), self.mips[-1])
+
     def best_mip(self, max_size: int = 0) -> Mip:
         """The largest mip to be had with no side above `max_size`, or else the smallest."""
         fitting = [mip for mip in self.mips if not max_size or mip.side <= max_size]

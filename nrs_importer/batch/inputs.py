@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -24,14 +24,14 @@ class Source(NamedTuple):
         return self._replace(name=self.name.with_name(f"{self.name.name}~{number}"))
 
 
-def find_sources(inputs: Iterable[Path]) -> list[Source]:
+def find_sources(inputs: Iterable[Path], on_error: Callable[[OSError], object]) -> list[Source]:
     """A file that is named is taken whatever its extension, and whether it exists or not."""
     found: dict[Path, Source] = {}
     for given in inputs:
         given = Path(os.path.abspath(given.expanduser()))
         is_folder = os.path.isdir(given)
         root = given if is_folder else given.parent
-        for path in packages_below(given) if is_folder else [given]:
+        for path in packages_below(given, on_error) if is_folder else [given]:
             parts = (
                 *path.relative_to(root).parent.parts,
                 path.stem if path.stem.strip(". ") else "_",
@@ -39,7 +39,7 @@ def find_sources(inputs: Iterable[Path]) -> list[Source]:
             found.setdefault(path, Source(path, PurePosixPath(*parts), root.name or "_"))
     if not found:
         raise ChoiceError("no .xxx package was found there")
-    return _made_distinct(list(found.values()))
+    return _made_distinct(sorted(found.values()))  # Names must not depend on the INPUTs' order.
 
 
 def _made_distinct(sources: list[Source]) -> list[Source]:

@@ -53,11 +53,14 @@ class Destination:
         if not dry_run:
             with file_errors("write to", self.out):
                 os.makedirs(path.parent, exist_ok=True)
-                with suppress(FileExistsError), path.open("x", encoding="utf-8") as stamp:
-                    json.dump({"source": str(source.path)}, stamp)
-        owner = str(read_stamp(path).get("source", source.path))
-        # An owner that is gone is this package, before its folder was moved.
-        return not os.path.exists(owner) or os.path.realpath(owner) == os.path.realpath(source.path)
+                with suppress(FileExistsError), path.open("x", encoding="utf-8") as file:
+                    json.dump({"source": str(source.path)}, file)
+        stamp = read_stamp(path)
+        owner = str(stamp.get("source", source.path))
+        if os.path.realpath(owner) == os.path.realpath(source.path):
+            return True
+        # The same size and time tell this package, from before its folder was moved.
+        return not os.path.exists(owner) and stamp.get("state") in (None, file_state(source.path))
 
     def up_to_date(self, source: Source) -> Outcome | None:
         """What the earlier run found, if nothing that it used or wrote has changed."""
@@ -74,7 +77,7 @@ class Destination:
             and all(file_state(Path(path)) == state for path, state in outcome.inputs.items())
             and str(source.path) in outcome.inputs
             and all(file_state(self.out / name)[:1] == [size] for name, size in sizes.items())
-            and all(was or not neighbours.find(name) for name, was in outcome.sought.items())
+            and all(str(neighbours.find(n) or was) == str(was) for n, was in outcome.sought.items())
             and stamp.get("packages") == self._packages_around(source, outcome)
         )
         return outcome if holds else None
@@ -113,7 +116,8 @@ class Destination:
     def _write_stamp(self, source: Source, values: dict[str, Any]) -> None:
         # By way of the staging folder, where the next run finds whatever a kill leaves.
         staged, path = self._staging(source) / "stamp", self._stamp_path(source)
-        write_whole(staged, [json.dumps({"source": str(source.path), **values}).encode()])
+        values = {"source": str(source.path), "state": file_state(source.path), **values}
+        write_whole(staged, [json.dumps(values).encode()])
         with file_errors("write", path):
             os.replace(staged, path)
 

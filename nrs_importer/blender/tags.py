@@ -22,6 +22,8 @@ GAME, PACKAGE, SOURCE, PATH = "nrs_game", "nrs_package", "nrs_source", "nrs_path
 CLASS, GUID, PROPERTIES, ERROR = "nrs_class", "nrs_guid", "nrs_properties", "nrs_error"
 HAS_EVERYTHING = "nrs_has_everything"  # On a collection: no export of its package was left out.
 SLOTS = "nrs_slots"  # On a mesh: the game's names for its material slots, as JSON.
+BONE_AXES = "nrs_bone_axes"  # On an armature: the option that it was made with.
+BONE, BONE_PARENT = "nrs_bone", "nrs_bone_parent"  # On a bone: the game's names.
 BIND_MATRIX = "nrs_bind_matrix"  # On a bone: 16 numbers, row by row.
 
 _VECTOR_FIELDS = {
@@ -38,7 +40,7 @@ def name_for(text: str) -> str:
 
 
 def tag_package(block: ID, package: Package) -> None:
-    block[GAME], block[PACKAGE], block[SOURCE] = package.game, package.name, str(package.path)
+    block[GAME], block[PACKAGE], block[SOURCE] = package.game, _name_of(package), str(package.path)
 
 
 def tag(block: ID, export: Export, properties_json: str) -> None:
@@ -73,13 +75,13 @@ def untag_object(obj: Object) -> None:
 
 def from_package(blocks: Iterable[Block], package: Package) -> list[Block]:
     """Those from this very file, or else from one of its name: the file may have moved."""
-    name = package.name.casefold()
+    name = _name_of(package).casefold()
     named = [
         block
         for block in blocks
         if block.get(GAME) == package.game
         and str(block.get(PACKAGE)).casefold() == name
-        and block.library is None
+        and not (block.library or block.override_library)
     ]
     source = str(package.path)
     return [block for block in named if block.get(SOURCE) == source] or named
@@ -91,6 +93,10 @@ def by_path(blocks: Iterable[Block]) -> dict[str, list[Block]]:
         if isinstance(path := block.get(PATH), str):
             found.setdefault(path, []).append(block)
     return found
+
+
+def _name_of(package: Package) -> str:
+    return package.name.encode(errors="replace").decode()  # A file's name need not be UTF-8.
 
 
 def _is_free_key(name: str) -> bool:

@@ -13,11 +13,12 @@ from ..assets import pictures
 from ..assets.pixel_formats import JPEG
 from ..compression.pool import parallel_map
 from ..compression.segment import Segment
-from ..errors import NrsError, UnsupportedError, blaming
+from ..errors import NrsError, blaming
 from ..findings import Finding, Findings, Severity
 from ..games import Kind
 from ..package.export import Export
 from ..package.package import Package
+from ..package.selection import select
 from ..settings import Settings
 
 _BODY_HEIGHTS = (1.5, 2.5)
@@ -45,23 +46,26 @@ def inspect(path: Path, settings: Settings) -> Inspection:
     return result
 
 
-def inspecting(path: Path, settings: Settings, result: Inspection) -> Generator[float, None, None]:
+def inspecting(
+    path: Path, settings: Settings, result: Inspection, globs: str = "", classes: str = ""
+) -> Generator[float, None, None]:
     """Fills `result`, and yields the part done after each export."""
     findings = Findings()
     with _recorded(findings), games.open_package(path, settings) as package:
         findings = package.findings
-        result.game, result.exports = package.game, len(package.exports)
+        exports = select(package.exports, globs, classes)
+        result.game, result.exports = package.game, len(exports)
         result.versions = dict(package.header.versions)
         for index in range(len(package.image.chunks)):
             with _recorded(findings), blaming(path.name):
                 _check_chunk(package, index, result)
-        for export in package.exports:
+        for export in exports:
             with _recorded(findings):
                 _check_export(export, result)
             export.forget()
             yield (export.index + 1) / len(package.exports)
         with _recorded(findings):
-            _check_bodies(package)
+            _check_bodies(package, exports)
     result.findings = list(findings)
 
 
@@ -70,8 +74,7 @@ def _recorded(findings: Findings) -> Iterator[None]:
     try:
         yield
     except NrsError as error:
-        # The game ships these so: nothing is wrong with them, or with our reading.
-        is_expected = isinstance(error, UnsupportedError) and error.kind == "encrypted"
+        is_expected = error.kind in ("encrypted", "missing-file")  # No fault of a file or a reader.
         findings.add_error(error, Severity.WARNING if is_expected else Severity.FAILURE)
 
 
@@ -117,10 +120,10 @@ def _check_texture(export: Export, result: Inspection) -> None:
                 mip.payload.pieces()
 
 
-def _check_bodies(package: Package) -> None:
+def _check_bodies(package: Package, exports: list[Export]) -> None:
     wardrobe = games.read_wardrobe(package)
     for mesh, role in wardrobe.roles.items() if wardrobe else ():
-        if role == "body":
+        if role == "body" and mesh in exports:
             with _recorded(package.findings):
                 for lod in games.read_model(mesh).lods[:1]:
                     height = lod.positions[:, 2].max(initial=0)

@@ -18,7 +18,7 @@ from ..errors import printable
 from ..limits import MIB
 from ..wording import count_of
 from .arguments import add_choice, add_inputs, add_jobs, whole_number
-from .console import Progress, say
+from .console import Progress, say, say_unlisted
 
 _MOST_MESSAGES = 20  # For each package. --json has them all.
 
@@ -46,7 +46,7 @@ def run_batch(task: Task, arguments: argparse.Namespace) -> int:
         for number in (signal.SIGINT, signal.SIGTERM):  # Blender has its own, which goes on.
             signal.signal(number, signal.default_int_handler)
     out = arguments.out.expanduser().absolute()
-    sources = find_sources(arguments.inputs)
+    sources = find_sources(arguments.inputs, say_unlisted)
     work = {s.path: MIB + size_of(s.path) + companion_size(s.path) for s in sources}
     batch = Batch(task, out, arguments.jobs, arguments.force)
     rows: list[dict[str, Any]] = []

@@ -9,12 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from ..batch.inputs import Source, find_sources
 from ..compression.pool import core_count
 from ..settings import Settings
-from .arguments import Command, add_inputs, add_jobs
-from .console import Progress
+from .arguments import Command, add_choice, add_inputs, add_jobs
+from .console import Progress, say_unlisted
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
+    add_choice(parser)
     add_jobs(parser)
 
 
@@ -23,12 +24,12 @@ def _check(arguments: argparse.Namespace, settings: Settings) -> int:
     from ..check.inspection import Inspection, inspecting
     from ..check.report import Report
 
-    sources, report = find_sources(arguments.inputs), Report()
+    sources, report = find_sources(arguments.inputs, say_unlisted), Report()
     is_wanted = True
 
     def inspect(source: Source) -> Inspection:
         result = Inspection(source.path.name)
-        for _ in inspecting(source.path, settings, result):
+        for _ in inspecting(source.path, settings, result, arguments.exports, arguments.classes):
             if not is_wanted:
                 break
         return result

@@ -17,6 +17,10 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+def say_unlisted(error: OSError) -> None:
+    say(f"warning: the folder {error.filename} is not searched: {error.strerror}")
+
+
 def say_findings(findings: Iterable[Finding]) -> int:
     """Returns the exit status that they come to."""
     status = 0

@@ -9,17 +9,17 @@ from contextlib import ExitStack
 
 from ..errors import printable
 from ..library.index import Index
-from ..package.selection import split_list
+from ..package.selection import path_matcher, split_list
 from ..settings import Settings
 from ..wording import count_of
-from .arguments import Command, existing_folder
+from .arguments import Command, add_choice, existing_folder
 from .console import Progress, say
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=existing_folder, metavar="FOLDER", help="a game's folder")
     parser.add_argument("text", metavar="TEXT", help="any part of a path, in any letter case")
-    parser.add_argument("--classes", default="", metavar="NAMES", help="class names, with commas")
+    add_choice(parser)
 
 
 def _find(arguments: argparse.Namespace, settings: Settings) -> int:
@@ -40,6 +40,8 @@ def _find(arguments: argparse.Namespace, settings: Settings) -> int:
         ):
             say(f"The fighter {package.fighter} is in {package.path.name}")
     hits = index.search(arguments.text, split_list(arguments.classes))
+    matches = path_matcher(arguments.exports)
+    hits = [hit for hit in hits if matches(hit.path)]
     if arguments.json:
         rows = [
             {

@@ -19,7 +19,7 @@ from ..package.selection import select
 from ..package.values import to_json
 from ..settings import Settings
 from .arguments import Command, add_choice, add_inputs
-from .console import say, say_findings
+from .console import say, say_findings, say_unlisted
 
 
 def _add_file(parser: argparse.ArgumentParser) -> None:
@@ -80,7 +80,7 @@ def _add_list_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _list(arguments: argparse.Namespace, settings: Settings) -> int:
-    sources = find_sources(arguments.inputs)
+    sources = find_sources(arguments.inputs, say_unlisted)
     status, separator = 0, "["
     for source in sources:
         try:

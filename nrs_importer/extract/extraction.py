@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from ..assets import dds, pictures
 from ..assets.pixel_formats import JPEG
 from ..assets.png import png_file
 from ..compression.pool import read_ahead
-from ..errors import FormatError, MissingFileError, UnsupportedError
+from ..errors import FormatError, MissingFileError, NrsError, UnsupportedError
 from ..games import Kind
 from ..package.export import Export
 from ..package.package import Package
@@ -37,10 +37,17 @@ def planned_files(
     files = []
     for export in exports:
         if options.textures != "none" and games.kind_of(export) is Kind.TEXTURE:
-            files.append((export, folder / f"{stems[export.index]}.{options.textures}"))
+            extension = "dds" if options.textures == "dds" and _has_blocks(export) else "png"
+            files.append((export, folder / f"{stems[export.index]}.{extension}"))
         if options.raw:
             files.append((export, folder / f"{stems[export.index]}.bin"))
     return files
+
+
+def _has_blocks(export: Export) -> bool:
+    with suppress(NrsError):  # Writing it will say why.
+        return games.read_texture(export).format is not JPEG
+    return True
 
 
 def dump_path(folder: Path) -> Path:
@@ -75,9 +82,9 @@ def _write(export: Export, path: Path, options: ExtractOptions) -> Path:
         write_whole(path, [export.read()])
         return path
     texture, size = games.read_texture(export), options.max_texture_size
-    if path.suffix == ".dds" and texture.format is not JPEG:
+    if path.suffix == ".dds":
         data = dds.dds_file(texture, dds.mip_chain(texture, size), srgb=texture.srgb is True)
-    else:  # A JPEG texture has no blocks to put in a DDS file.
-        path, data = path.with_suffix(".png"), png_file(pictures.picture(texture, size))
+    else:
+        data = png_file(pictures.picture(texture, size))
     write_whole(path, [data])
     return path

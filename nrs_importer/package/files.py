@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import stat
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ..errors import FileError, file_errors
 
 PACKAGE_SUFFIX = ".xxx"
+OnError = Callable[[OSError], object] | None  # Told of each folder that cannot be listed.
 
 
 class GameFile:
@@ -48,10 +49,10 @@ def files_in(folder: Path) -> list[Path]:
     return []
 
 
-def files_below(folder: Path) -> Iterator[Path]:
+def files_below(folder: Path, on_error: OnError = None) -> Iterator[Path]:
     """The files at any depth, in a fixed order. Linked folders are entered, each once."""
     visited: set[str] = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
         real = os.path.realpath(parent)
         if real in visited:
             folders.clear()
@@ -67,8 +68,8 @@ def is_package_name(name: str) -> bool:
     return name.lower().endswith(PACKAGE_SUFFIX) and not name.startswith("._")
 
 
-def packages_below(folder: Path) -> list[Path]:
-    return [path for path in files_below(folder) if is_package_name(path.name)]
+def packages_below(folder: Path, on_error: OnError = None) -> list[Path]:
+    return [path for path in files_below(folder, on_error) if is_package_name(path.name)]
 
 
 class Neighbours:

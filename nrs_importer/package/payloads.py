@@ -83,7 +83,7 @@ class InCompanion(Payload):
         package = self.owner.package
         problem: NrsError = MissingFileError(
             f"{self.place} is not beside {package.path.name}, so what it holds is left out, and "
-            "textures come from the smaller mips that are there. Copy it there, or set the game "
+            "textures come from any smaller mips. Copy it there, or set the game "
             "folder",
             name=self.place,
         )

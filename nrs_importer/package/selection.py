@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from .export import Export
 
@@ -25,11 +25,15 @@ def select(exports: Iterable[Export], globs: str = "", classes: str = "") -> lis
     chosen = list(exports)
     if wanted := {name.casefold() for name in split_list(classes)}:
         chosen = [export for export in chosen if export.class_name.casefold() in wanted]
+    matches = path_matcher(globs)
+    return [export for export in chosen if matches(export.path)]
+
+
+def path_matcher(globs: str) -> Callable[[str], object]:
     patterns = {pattern.casefold() for pattern in split_list(globs)}
     if not patterns or "*" in patterns:
-        return chosen
+        return lambda path: True
     # A path that was pasted as it stands matches too, even with brackets in it.
     wild = [fnmatch.translate(pattern) for pattern in patterns if re.search(r"[*?\[]", pattern)]
     matches = re.compile("|".join(wild) or "(?!)").match
-    folded = ((export, export.path.casefold()) for export in chosen)
-    return [export for export, path in folded if path in patterns or matches(path)]
+    return lambda path: (folded := path.casefold()) in patterns or matches(folded)

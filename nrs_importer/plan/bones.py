@@ -45,6 +45,21 @@ class Bone(NamedTuple):
 Bones = Mapping[str, Bone]  # By name, each after its parent.
 
 
+def parents_first(bones: Bones) -> dict[str, Bone]:
+    """A bone whose parent is not among them, or that is part of a loop, becomes a root."""
+    ordered: dict[str, Bone] = {}
+    for start in bones:
+        chain: dict[str, None] = {}
+        name: str | None = start
+        while name and name in bones and name not in ordered and name not in chain:
+            chain[name] = None
+            name = bones[name].parent
+        for name in reversed(chain):
+            bone = bones[name]
+            ordered[name] = bone if bone.parent in ordered else bone._replace(parent=None)
+    return ordered
+
+
 def kinds_of(bones: Bones) -> dict[str, BoneKind]:
     kinds: dict[str, BoneKind] = {}
     regions: dict[str | None, BoneKind] = {None: BoneKind.PROP}  # What an unknown child would be.

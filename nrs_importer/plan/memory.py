@@ -17,8 +17,7 @@ def estimate(textures: Collection[Texture], max_size: int = 0) -> int:
     """Bytes, once every texture has been shown, if all their mips can be had."""
     total = 0.0
     for texture in textures:
-        fitting = (mip for mip in texture.mips if not max_size or mip.side <= max_size)
-        mip = next(fitting, texture.mips[-1])
+        mip = texture.wanted_mip(max_size)
         full_cost = mip.payload.size + _SHOWN_BYTES_A_PIXEL * mip.width * mip.height
         total += full_cost / 4 ** halvings(mip, max_size)
     return int(total)

@@ -16,7 +16,7 @@ from ..games import Kind
 from ..library.references import Library
 from ..package.export import Export
 from ..package.package import Package
-from ..package.values import to_json
+from ..package.values import Reference, to_json
 from .choice import choose
 from .options import ImportOptions
 from .rigs import Piece
@@ -36,6 +36,7 @@ class Plan:
     materials: dict[Export, Material] = field(default_factory=dict)
     textures: dict[Export, Texture] = field(default_factory=dict)
     is_color: dict[Export, bool] = field(default_factory=dict)  # Where a material's use decides.
+    partial: set[Export] = field(default_factory=set)  # Read, but something of it was missing.
     failures: dict[Export, NrsError] = field(default_factory=dict)
 
     @property
@@ -119,10 +120,16 @@ def _slot_material(plan: Plan, mesh: Export, slot: Slot) -> Export | None:
 
 
 def _add_material(plan: Plan, export: Export, slot_name: str = "") -> None:
+    def follow(owner: Export, value: object) -> Export | None:
+        found = plan.library.follow(owner, value)
+        if found is None and isinstance(value, Reference):
+            plan.partial.add(export)
+        return found
+
     if not _add_properties(plan, export):
         return
     with plan.attempt(export):
-        material = games.read_material(export, plan.library.follow, slot_name)
+        material = games.read_material(export, follow, slot_name)
         if export in plan.materials and not material.is_film:
             return
         textures = {
@@ -130,6 +137,8 @@ def _add_material(plan: Plan, export: Export, slot_name: str = "") -> None:
             for name, texture in material.textures.items()
             if games.kind_of(texture) is Kind.TEXTURE and _add_texture(plan, texture)
         }
+        if any(texture in plan.failures for texture in material.textures.values()):
+            plan.partial.add(export)
         roles = {role: name for role, name in material.roles.items() if name in textures}
         plan.materials[export] = replace(material, textures=textures, roles=roles)
         for role, name in roles.items():
@@ -143,6 +152,8 @@ def _add_texture(plan: Plan, export: Export) -> bool:
         with plan.attempt(export):
             texture = games.read_texture(export)
             best = texture.best_mip(plan.options.max_texture_size)
+            if best is not texture.wanted_mip(plan.options.max_texture_size):
+                plan.partial.add(export)
             # Without the mips that cannot be had, the estimate of memory is a true one.
             plan.textures[export] = replace(texture, mips=texture.mips[texture.mips.index(best) :])
     return export in plan.textures

@@ -203,3 +203,41 @@ def test_a_large_package_waits_for_memory():
         order.append("first")
     thread.join()
     assert order == ["first", "second"]
+
+
+def test_a_companion_that_appears_nearer_is_taken(tmp_path):
+    mod = write_package(tmp_path / "mod", "A", shade=9)
+    write_package(tmp_path / "game", "A")
+    mod.with_suffix(".psf").rename(tmp_path / "away")
+    call = mod, "-o", tmp_path / "out", "--game-folder", tmp_path / "game"
+    run(*call)
+    (tmp_path / "away").rename(mod.with_suffix(".psf"))
+    assert statuses(run(*call)) == {"A": "done"}
+
+
+def test_names_survive_another_order_and_a_moved_folder(tmp_path):
+    first, second = (write_package(tmp_path / n / "Asset", "X", len(n)).parent for n in ("a", "bb"))
+    run(first, second, "-o", tmp_path / "both")
+    assert set(statuses(run(second, first, "-o", tmp_path / "both")).values()) == {"skipped"}
+    run(first, "-o", tmp_path / "out")
+    moved = first.rename(tmp_path / "moved")
+    assert set(run(second, "-o", tmp_path / "out")) == {"Asset/X"}
+    assert set(run(moved, "-o", tmp_path / "out")) == {"X"}
+
+
+def test_exports_lost_with_a_companion_fail_the_package_with_one_warning(tmp_path):
+    package = writer.Package("mk11", "A")
+    for name in "BC":
+        writer.add_texture(package, name, writer.gradient(8), mips=1, streamed=1)
+    path = package.write(tmp_path)
+    path.with_suffix(".psf").unlink()
+    row = run(path, "-o", tmp_path / "out", status=1)["A"]
+    assert (len(row["warnings"]), len(row["errors"]), row["files"]) == (1, 1, 1)
+
+
+@on_linux
+def test_a_file_name_that_is_not_utf_8_converts(tmp_path):
+    for path in write_package(tmp_path, "A"), tmp_path / "A.psf":
+        path.rename(path.with_stem(os.fsdecode(b"caf\xe9")))
+    run(tmp_path, "-o", tmp_path / "out", "--to", "glb", command=CONVERT)
+    assert files_in(tmp_path / "out") == {os.fsdecode(b"caf\xe9.glb")}

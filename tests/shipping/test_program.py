@@ -1,5 +1,7 @@
 """The command line of the real Blender program."""
 
+import json
+
 import pytest
 from shipping.blenders import ROOT, Program, needs_program
 
@@ -46,7 +48,8 @@ def convert(request, tmp_path):
 
 
 def test_the_script_converts_a_game_in_several_processes(convert, fighter, tmp_path):
-    convert(fighter.parent, "-o", tmp_path / "out", "--jobs", 2)
+    summary = convert(fighter.parent, "-o", tmp_path / "out", "--jobs", 2, "--json").stdout
+    assert json.loads(summary)["failed"] == 0
     assert fighter.stem in blend_files(tmp_path / "out")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Armature, ArmatureEditBones, Context, EditBone, Object
 from mathutils import Matrix
 
-from ...plan.bones import Bone, BoneKind, Bones, kinds_of, roll_axis, spans_of
+from ...plan.bones import Bone, BoneKind, Bones, kinds_of, parents_first, roll_axis, spans_of
 from .. import tags
 
 _PALETTES = {
@@ -27,24 +27,49 @@ def armature_of(rig: Object) -> Armature:
     return cast(Armature, rig.data)
 
 
-def bones_of(armature: Armature) -> dict[str, Bone]:
-    """The bones that came from a game, as they came. Blender lists parents first."""
-    bones: dict[str, Bone] = {}
+def game_names(armature: Armature) -> dict[str, str]:
+    """The game's name for each of its bones, with the name that the bone has now."""
+    names: dict[str, str] = {}
     for bone in armature.bones:
-        bind = bone.get(tags.BIND_MATRIX)
-        if hasattr(bind, "to_list") and len(bind) == 16:
-            parent = next((up.name for up in bone.parent_recursive if up.name in bones), None)
-            bones[bone.name] = Bone(parent, np.array(bind.to_list()).reshape(4, 4))
+        name = bone.get(tags.BONE)
+        if isinstance(name, str) and (name not in names or name == bone.name):
+            names[name] = bone.name  # The user's duplicate of a bone carries its tags too.
+    return names
+
+
+def bones_of(armature: Armature) -> dict[str, Bone]:
+    """The bones that came from a game, as they came."""
+    bones = {}
+    for name, own_name in game_names(armature).items():
+        bone = armature.bones[own_name]
+        bind = np.array(bone[tags.BIND_MATRIX].to_list()).reshape(4, 4)
+        bones[name] = Bone(bone.get(tags.BONE_PARENT), bind)
+    return parents_first(bones)
+
+
+def bones_as_placed(armature: Armature) -> dict[str, Bone]:
+    """The same, but where they are now: the user may have applied a scale, or moved some."""
+    bones = bones_of(armature)
+    for name, own_name in game_names(armature).items():
+        bones[name].bind[:3, 3] = armature.bones[own_name].head_local[:]
     return bones
 
 
-def put_bones(armature: Armature, bones: Bones, game_axes: bool) -> None:
+def follow_renamed_bones(obj: Object, armature: Armature) -> None:
+    names = game_names(armature)
+    for group in obj.vertex_groups:
+        group.name = names.get(group.name, group.name)
+
+
+def put_bones(armature: Armature, bones: Bones) -> None:
     """Add the new bones and move the changed ones. The rest stay as the user has them."""
-    present = bones_of(armature)
+    bones, present, names = parents_first(bones), bones_of(armature), game_names(armature)
     changed = [
         name
-        for name, bone in bones.items()
-        if name not in present or not np.allclose(present[name].bind, bone.bind, atol=1e-5)
+        for name, (parent, bind) in bones.items()
+        if name not in present
+        or present[name].parent != parent
+        or not np.allclose(present[name].bind, bind, atol=1e-5)
     ]
     if not changed:
         return
@@ -55,20 +80,22 @@ def put_bones(armature: Armature, bones: Bones, game_axes: bool) -> None:
         if any(kinds[name] is kind for name in changed)
     }
     with editing(armature) as edit_bones:
-        by_name: dict[str | None, EditBone] = {bone.name: bone for bone in edit_bones}
+        by_name: dict[str | None, EditBone] = {name: edit_bones[own] for name, own in names.items()}
         for name in changed:
             bone, span = bones[name], spans[name]
-            if name not in by_name:
+            if name not in present:
                 by_name[name] = made = edit_bones.new(name)
-                made.parent = by_name.get(bone.parent)
                 made.color.palette = _PALETTES.get(kinds[name], "DEFAULT")
                 collections[kinds[name]].assign(made)
             edit_bone = by_name[name]
+            if name not in present or present[name].parent != bone.parent:
+                edit_bone.parent = by_name.get(bone.parent)
             edit_bone.head, edit_bone.tail = bone.head.tolist(), (bone.head + span).tolist()
-            if game_axes:
+            if armature.get(tags.BONE_AXES) == "GAME":
                 edit_bone.matrix = Matrix(bone.bind.tolist())
             else:
                 edit_bone.align_roll(roll_axis(span))
+            edit_bone[tags.BONE], edit_bone[tags.BONE_PARENT] = name, bone.parent or ""
             edit_bone[tags.BIND_MATRIX] = bone.bind.ravel().tolist()
 
 
@@ -99,7 +126,9 @@ def editing(armature: Armature) -> Iterator[ArmatureEditBones]:
 def leave_mode(context: Context) -> None:
     active = context.view_layer.objects.active
     if active and active.mode != "OBJECT":
+        was_disabled, active.hide_viewport = active.hide_viewport, False  # Or Blender refuses.
         _set_mode(context, active, "OBJECT")
+        active.hide_viewport = was_disabled
 
 
 def _set_mode(context: Context, obj: Object, mode: Literal["EDIT", "OBJECT"]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Material
+from bpy.types import Image, Material
 
 from ...assets.pictures import ImageFile
 from ...assets.png import png_file
@@ -26,6 +26,15 @@ _COLORS = ("Base Color", "Emission Color")
 def can_bake(material: Material) -> bool:
     tree = material.node_tree
     return bool(tree and material.library is None and group_node(tree, SHADING))
+
+
+def maps_of(material: Material) -> list[Image]:
+    nodes: list[Any] = list(tree_of(material).nodes)
+    return [node.image for node in nodes if node.get(_BAKED) and node.image]
+
+
+def is_baked(material: Material) -> bool:
+    return bool(material.node_tree and maps_of(material))
 
 
 def bake(material: Material) -> None:

@@ -20,11 +20,12 @@ from ...package.values import to_json
 from ...plan.planner import Plan
 from ...plan.rigs import bone_names
 from .. import tags
-from . import images, materials, meshes
+from . import digests, images, materials, meshes
 from .shading_group import shading_group
 from .steps import Step, Steps, within
 from .transaction import Transaction
 
+SLOT_MATERIALS = "nrs_slot_materials"  # On a mesh: the paths that the import put in its slots.
 _SIDE_FOR_MEAN = 64
 
 
@@ -53,13 +54,13 @@ def _build_images(built: Built) -> Steps[None]:
     plan = built.plan
     rough_maps = {material.texture(Role.RMA) for material in plan.materials.values()}
 
-    def read(export: Export) -> tuple[pictures.ImageFile, float]:
+    def read(export: Export) -> tuple[pictures.ImageFile, str, float]:
         texture = plan.textures[export]
         file = pictures.file_for_blender(texture, plan.options.max_texture_size)
         if export not in rough_maps:
-            return file, 0.0
+            return file, digests.checksum(file.data), 0.0
         small = pictures.rgba_bytes(pictures.picture(texture, _SIDE_FOR_MEAN))
-        return file, float(small[..., 0].mean() / 255)
+        return file, digests.checksum(file.data), float(small[..., 0].mean() / 255)
 
     @cache
     def images_from(package: Package) -> dict[str, list[bpy.types.Image]]:
@@ -69,7 +70,7 @@ def _build_images(built: Built) -> Steps[None]:
         for done, (export, future) in enumerate(results):
             yield Step(done / len(plan.textures), f"Texture {export.name}", future)
             with plan.attempt(export):
-                (file, mean_red), texture = future.result(), plan.textures[export]
+                (file, checksum, mean_red), texture = future.result(), plan.textures[export]
                 properties, space = plan.properties[export], _color_space(plan, export)
                 earlier = images_from(export.package).get(tags.path_tag(export), ())
                 same = (old for old in earlier if images.is_unchanged(old, file, space, properties))
@@ -77,6 +78,8 @@ def _build_images(built: Built) -> Steps[None]:
                     stem = f"{export.package.name}.{export.path}"
                     image = images.packed_image(export.name, stem, file, space)
                     tags.tag(built.transaction.made(image), export, properties)
+                    digests.mark(image, plan, export, checksum, properties)
+                    image[digests.AS_MADE] = checksum
                 built.maps[export] = materials.Map(image, texture, mean_red)
 
 
@@ -95,6 +98,7 @@ def _build_materials(built: Built) -> Steps[None]:
         material, shader = materials.new_material(export.name)
         built.materials[export] = built.transaction.made(material)
         tags.tag(material, export, plan.properties[export])
+        digests.mark(material, plan, export, digests.material_sources(plan, export))
         group = shading_group(built.transaction)
         materials.wire_material(shader, plan.materials[export], built.maps, group)
     # One that no mesh uses would be lost on saving.
@@ -120,8 +124,12 @@ def _build_meshes(built: Built) -> Steps[None]:
             data.materials.append(built.materials[material] if material else stand_in(slot.name))
         tags.tag(data, export, plan.properties[export])
         data[tags.SLOTS] = to_json([slot.name for slot in mesh.slots])
+        paths = [material and tags.path_tag(material) for material in plan.slot_materials[export]]
+        data[SLOT_MATERIALS] = to_json(paths)
+        digests.mark(data, plan, export, *digests.mesh_sources(plan, export))
         obj = built.objects[export] = made(bpy.data.objects.new(name, data))
         tags.tag_object(obj, export, plan.properties[export])
         if mesh.skin and export in plan.pieces:
             meshes.add_weights(obj, mesh.skin, bone_names(plan.pieces[export].skeleton))
         meshes.fill_mesh(data, mesh)
+        data[digests.AS_MADE] = digests.shape_of(obj)

@@ -24,6 +24,7 @@ from . import armatures
 from .data import Built, build_data
 from .earlier import Earlier
 from .placement import Placement
+from .retirement import Retirement
 from .steps import Result, Step, Steps, run, within
 
 
@@ -70,10 +71,10 @@ def importing(paths: Sequence[Path], options: ImportOptions, settings: Settings)
         if not placements:
             raise errors[0] if len(errors) == 1 else NrsError("\n".join(map(str, errors)))
         armatures.leave_mode(bpy.context)
-        done: list[Placement] = []
-        while placements:
-            placements[0].commit()
-            done.append(placements.pop(0))
+        done, placements, retirement = placements, [], Retirement()
+        for placement in done:
+            placement.commit(retirement)
+        retirement.finish()
     finally:
         for placement in placements:
             placement.built.transaction.roll_back()
@@ -141,7 +142,7 @@ def _result(placements: Sequence[Placement], errors: list[NrsError], seconds: fl
         findings += [found for found in plan.library.findings() if found.severity > Severity.NOTE]
     counts = {
         ("mesh", "meshes"): sum(len(plan.meshes) for plan in plans),
-        ("rig", "rigs"): sum(len(placement.rig_objects) for placement in placements),
+        ("rig", "rigs"): sum(len(placement.rigs) for placement in placements),
         ("material", "materials"): sum(len(plan.materials) for plan in plans),
         ("image", "images"): sum(len(placement.built.maps) for placement in placements),
     }

@@ -12,14 +12,14 @@ Block = TypeVar("Block", bound=ID)
 
 class Transaction:
     def __init__(self) -> None:
-        self._made: list[ID] = []
+        self.blocks: list[ID] = []
 
     def made(self, block: Block) -> Block:
-        self._made.append(block)
+        self.blocks.append(block)
         return block
 
     def roll_back(self) -> None:
-        made, self._made = self._made, []
+        made, self.blocks = self.blocks, []
         bpy.data.batch_remove([block for block in made if is_alive(block)])
 
 

@@ -23,12 +23,16 @@ def write(plan: Plan, path: Path, to: str) -> bool:
     with file_errors("write", path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            result = _WRITERS[to](path)
+            # Blender's exporters want a name in UTF-8, which a file's need not be.
+            plain = path.with_name(path.name.encode(errors="replace").decode().replace("?", "_"))
+            result = _WRITERS[to](plain)
         except RuntimeError as error:  # How an operator fails, as on a full disk.
-            cause = str(error).strip().splitlines()[-1].removeprefix("Error: ")
+            lines = [line for line in str(error).splitlines() if not line.startswith("Location:")]
+            cause = "".join(list(filter(None, lines))[-1:]).removeprefix("Error: ")
             raise FileError(f"cannot write {path.name}: {cause}") from error
-    if "FINISHED" not in result or not path.is_file():
-        raise FileError(f"cannot write {path.name}: Blender's exporter gave up")
+        if "FINISHED" not in result or not plain.is_file():
+            raise FileError(f"cannot write {path.name}: Blender's exporter gave up")
+        plain.rename(path)
     return True
 
 

@@ -75,6 +75,11 @@ class NRS_OT_prepare_for_export(Operator):
         options={"SKIP_SAVE"},
     )
 
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        restores = "Remove the baked maps, and link the game's textures again"
+        return restores if properties.restore else str(cls.__doc__)
+
     def execute(self, context: Context) -> set[Any]:
         from ..build import baked
 

@@ -192,6 +192,8 @@ class IMPORT_SCENE_OT_nrs(Operator):
         values = {field.name: getattr(self, field.name) for field in fields(ImportOptions)}
         if self.memory_budget < 0:
             values["memory_budget"] = preferences.memory_budget()
+        if self.game_folder and not preferences.absolute(self.game_folder).is_dir():
+            raise ChoiceError(f"the game folder, {self.game_folder}, is not a folder")
         settings = preferences.current_settings(self.game_folder)
         return importing(self._paths(), ImportOptions(**values), settings)
 
