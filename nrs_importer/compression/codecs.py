@@ -62,7 +62,7 @@ class Codec(NamedTuple):
                 raise
             if not oodle_library.decode(self.oodle_library, packed, raw):
                 raise BlockError(f"{error.cause}; the game's library refuses it too") from error
-        return raw
+        return bytes(raw)  # Joining blocks releases the GIL only if all of them are bytes.
 
 
 def _decode_zlib(packed: bytes, raw_size: int) -> bytes:
