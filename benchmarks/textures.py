@@ -45,7 +45,8 @@ def run(bench: Bench) -> Iterator[Row]:
 def _import_rows(bench: Bench, path: Path, count: int, what: str) -> Iterator[Row]:
     rounds = bench.size(3, quick=1)
     floor = best_in_child(rounds, _only_unpack, path)
-    ours = best_in_child(rounds, _import, path)
+    small = write_textures(bench.folder / "small", 1, 4, [game_blocks().payload(16)])
+    ours, first = best_in_child(rounds, _import, path, small), best_in_child(rounds, _import, path)
     theirs, later = in_child(_set_pixels_and_pack, path), in_child(_decode_in_blender, path)
     require(ours.result == count, "some textures are missing")
     require(later.result == theirs.result, "the images' pixels differ")
@@ -55,7 +56,7 @@ def _import_rows(bench: Bench, path: Path, count: int, what: str) -> Iterator[Ro
         ours.seconds / floor.seconds,
         "× the time of only unpacking them natively on all cores",
         at_most(1.5),
-        against(ours.seconds, floor.seconds),
+        f"{against(ours.seconds, floor.seconds)}; {duration(first.seconds)} as a session's first",
     )
     yield Row(
         "the same import",
@@ -120,9 +121,12 @@ def _only_unpack(meter: Meter, path: Path) -> None:
         list(pool.map(work, range(threads)))
 
 
-def _import(meter: Meter, path: Path) -> int:
+def _import(meter: Meter, path: Path, earlier: Path | None = None) -> int:
     bpy = empty_blender()
     import_package = product.importer()
+    if earlier:  # Loads the decoder, as the native side has done before its clock starts.
+        import_package(earlier)
+        empty_blender()
     with meter:
         import_package(path)
     return sum(image.packed_file is not None for image in bpy.data.images)
