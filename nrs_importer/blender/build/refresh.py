@@ -113,8 +113,9 @@ class Refresh:
             obj.data = heir
             self.reshaped.append((obj, export))
             return
-        has_changed = digests.is_improved(old, fresh)
-        if has_changed and digests.shape_of(obj) != old.get(digests.AS_MADE):
+        is_emptied = not old.vertices and len(fresh.vertices) > 0  # It has no edits to lose.
+        has_changed = is_emptied or digests.is_improved(old, fresh)
+        if has_changed and not is_emptied and digests.shape_of(obj) != old.get(digests.AS_MADE):
             self._keep_edits(export, obj.name)
             return
         slots = self._slots(old, export)
