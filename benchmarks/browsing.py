@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from nrs_importer.browser.controller import Browser
 from nrs_importer.browser.listing import View
-from nrs_importer.browser.session import Browser
 from nrs_importer.settings import Settings
 from nrs_writer import Package
 
@@ -32,9 +32,7 @@ def run(bench: Bench) -> Iterator[Row]:
     path, small = write_exports(bench.folder, count), write_exports(bench.folder, 100)
     opening = best_in_child(bench.size(_ROUNDS, quick=1), _open, path, small)
     require(opening.result[0] == count, "exports are missing")
-    detail = (
-        f"a session's first package takes {duration(opening.result[1])} more, to load the readers"
-    )
+    detail = f"the first package takes {duration(opening.result[1])} more, to load the readers"
     yield Row(f"sidebar: open {count:,} exports", opening.seconds, " s", at_most(0.5), detail)
     times = in_child(_filter, path).result
     yield _slowest("sidebar: filter them", times)

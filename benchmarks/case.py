@@ -19,7 +19,7 @@ class Goal(NamedTuple):
     is_floor: bool
 
     def is_met(self, figure: float) -> bool:
-        return figure >= self.bound if self.is_floor else figure <= self.bound
+        return bool(figure >= self.bound if self.is_floor else figure <= self.bound)  # Not numpy's.
 
 
 class Row(NamedTuple):

@@ -56,7 +56,7 @@ def _import_rows(bench: Bench, path: Path, count: int, what: str) -> Iterator[Ro
         ours.seconds / floor.seconds,
         "× the time of only unpacking them natively on all cores",
         at_most(1.5),
-        f"{against(ours.seconds, floor.seconds)}; {duration(first.seconds)} as a session's first",
+        f"{against(ours.seconds, floor.seconds)}; {duration(first.seconds)} for a first import",
     )
     yield Row(
         "the same import",

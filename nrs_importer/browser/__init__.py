@@ -1,4 +1,4 @@
 """What the sidebar shows and does, with no Blender.
 
-`session` and what it imports load with the add-on, so they leave the readers to their jobs.
+`controller` and what it imports load with the add-on, so they leave the readers to their jobs.
 """

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from nrs_importer.browser.session import Browser
+from nrs_importer.browser.controller import Browser
 from nrs_importer.settings import Settings
 
 

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import EnumProperty
 from bpy.types import Context, Operator, Panel, UILayout
 
-from ....browser.session import COPY, DETAILS
+from ....browser.controller import COPY, DETAILS
 from . import property_list, thumbnail
 from .exports_panel import icon_of
 from .state import WithPackage, browser

@@ -7,8 +7,8 @@ from typing import Any
 from bpy.props import StringProperty
 from bpy.types import Context, Event, FileHandler, Operator, Panel, UILayout
 
+from ....browser.controller import OPEN, SURVEY
 from ....browser.errands import CHECK_PACKAGE
-from ....browser.session import OPEN, SURVEY
 from ....wording import count_of
 from ..preferences import absolute, current_settings
 from . import errands

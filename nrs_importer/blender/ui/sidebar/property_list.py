@@ -10,8 +10,8 @@ import bpy
 from bpy.props import IntProperty, StringProperty
 from bpy.types import Context, Operator, PropertyGroup, UILayout, UIList
 
+from ....browser.controller import LINK, VALUE
 from ....browser.property_tree import PropertyTree, Row
-from ....browser.session import LINK, VALUE
 from ....errors import printable
 from ....package.values import Reference
 from ... import tags

@@ -11,7 +11,7 @@ import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Operator
 
-from ....browser.session import Browser
+from ....browser.controller import Browser
 
 if TYPE_CHECKING:
     from ....browser.opened import Opened

@@ -4,9 +4,9 @@ import os
 import numpy as np
 import pytest
 
+from nrs_importer.browser.controller import LINK, OPEN, SURVEY
 from nrs_importer.browser.listing import View
 from nrs_importer.browser.outfitting import import_options
-from nrs_importer.browser.session import LINK, OPEN, SURVEY
 from nrs_importer.package.values import Deferred
 from nrs_writer import Package, add_texture
 
