@@ -54,15 +54,15 @@ class Codec(NamedTuple):
         return raw
 
     def _decode_oodle(self, packed: bytes, raw_size: int) -> Bytes:
-        raw = bytearray(raw_size)
         try:
-            oodle.decode(packed, memoryview(raw))
+            return oodle.decode(packed, raw_size)
         except BlockError as error:
             if self.oodle_library is None:
                 raise
+            raw = bytearray(raw_size)
             if not oodle_library.decode(self.oodle_library, packed, raw):
                 raise BlockError(f"{error.cause}; the game's library refuses it too") from error
-        return bytes(raw)  # Joining blocks releases the GIL only if all of them are bytes.
+            return raw
 
 
 def _decode_zlib(packed: bytes, raw_size: int) -> bytes:

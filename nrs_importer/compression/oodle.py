@@ -30,22 +30,24 @@ _lock = threading.Lock()
 _idle: list[_Instance] = []
 
 
-def decode(packed: bytes | memoryview, out: memoryview) -> None:
-    """Fill `out` exactly with what `packed` unpacks to. Any thread may call this."""
+def decode(packed: bytes | memoryview, raw_size: int) -> bytes:
+    """Exactly `raw_size` bytes. Any thread may call this."""
     if not _has_header(packed):
         raise BlockError("a block does not start as an Oodle stream does")
     if packed[1] & _CODEC_MASK not in _CODECS:
         raise BlockError(f"unknown Oodle codec 0x{packed[1] & _CODEC_MASK:02X}")
-    if out.nbytes > MAX_RAW or len(packed) > MAX_PACKED:
+    if raw_size > MAX_RAW or len(packed) > MAX_PACKED:
         raise BlockError(f"a {codec_name(packed)} block is larger than {MAX_RAW >> 20} MiB")
     try:
         instance = _idle.pop()
     except IndexError:
         instance = _new_instance()
-    if not instance.unpack(packed, out):
+    raw = instance.unpack(packed, raw_size)
+    if raw is None:
         instance.close()  # A damaged block may have written anywhere in its memory.
         raise BlockError(f"a {codec_name(packed)} block does not unpack")
     _idle.append(instance)
+    return raw
 
 
 def codec_name(packed: bytes | memoryview) -> str:
@@ -97,21 +99,19 @@ class _Instance:
             ctypes.byref(self._trap),
         )
 
-    def unpack(self, packed: bytes | memoryview, out: memoryview) -> bool:
-        values, size = self._values, out.nbytes
+    def unpack(self, packed: bytes | memoryview, size: int) -> bytes | None:
+        values = self._values
         self._packed[: len(packed)] = packed
         values[0].i32, values[1].i32 = len(packed), size
         error = self._api.wasmtime_func_call_unchecked(*self._arguments)
         if error:
             self._api.wasmtime_error_delete(error)
-            return False
+            return None
         if self._trap:
             self._api.wasm_trap_delete(self._trap)
-            return False
-        if values[0].i32 != size:
-            return False
-        out.cast("B")[:] = self._raw[:size]
-        return True
+            return None
+        # Joining blocks releases the GIL only if all of them are bytes.
+        return bytes(self._raw[:size]) if values[0].i32 == size else None
 
     def close(self) -> None:
         self._packed.release()

@@ -10,6 +10,7 @@ import pytest
 
 from decoder import native
 from nrs_importer.compression import oodle
+from nrs_importer.compression.oodle import decode
 from nrs_importer.errors import BlockError, SetupError
 from nrs_writer.oodle import CODECS, compress
 
@@ -17,12 +18,6 @@ ROOT = Path(__file__).resolve().parents[2]
 REAL = ROOT.parent / "shared" / "real" / "oodle"
 STREAMS = json.loads((REAL / "streams.json").read_text()) if REAL.is_dir() else []
 each_stream = pytest.mark.parametrize("stream", STREAMS, ids=lambda stream: stream["file"])
-
-
-def decode(packed, size):
-    out = bytearray(size)
-    oodle.decode(packed, memoryview(out))
-    return bytes(out)
 
 
 def prose(size, seed=0):
@@ -106,11 +101,9 @@ def test_a_stored_block_decodes():
     assert oodle.codec_name(b"\xcc\x06stored") == "stored Oodle"
 
 
-def test_nothing_is_written_outside_the_view():
-    raw = prose(5000)
-    buffer = bytearray(b"\xee" * 5200)
-    oodle.decode(memoryview(b".." + compress(raw))[2:], memoryview(buffer)[100:5100])
-    assert buffer == b"\xee" * 100 + raw + b"\xee" * 100
+def test_the_next_block_leaves_a_result_alone():
+    raws = [prose(5000, seed) for seed in range(2)]
+    assert [decode(memoryview(b".." + compress(raw))[2:], 5000) for raw in raws] == raws
 
 
 @pytest.mark.parametrize(
@@ -164,9 +157,8 @@ from nrs_importer.errors import BlockError
 packed = pathlib.Path(sys.argv[1]).read_bytes()
 
 def work(number):
-    out = memoryview(bytearray(1 << 20))
     try:
-        oodle.decode(packed[:-9] if number % 3 else packed, out)
+        out = oodle.decode(packed[:-9] if number % 3 else packed, 1 << 20)
     except BlockError:
         return "refused"
     return hashlib.sha256(out).hexdigest()
@@ -183,14 +175,14 @@ def test_a_later_signal_handler_does_not_make_damage_fatal():
 import faulthandler, random
 from nrs_importer.compression import oodle
 from nrs_importer.errors import BlockError
-oodle.decode(b"\\xcc\\x06x", memoryview(bytearray(1)))
+oodle.decode(b"\\xcc\\x06x", 1)
 faulthandler.enable()
 rng, refused = random.Random(0), 0
 for _ in range(200):
     # Noise in an LZNA quantum soon asks for a match from outside the memory.
     block = b"\\x8c\\x05\\x0f\\xff" + rng.randbytes(4096)
     try:
-        oodle.decode(block, memoryview(bytearray(16384)))
+        oodle.decode(block, 16384)
     except BlockError:
         refused += 1
 print(refused)
