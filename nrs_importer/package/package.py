@@ -141,20 +141,23 @@ class Package:
 
     def _check_ranges(self) -> None:
         size, first = self.image.size, self.header.names.offset
-        inside = []
+        spans = []
         for export in self.exports:
-            offset, length = export.row.offset, export.row.size
-            if length and not first <= offset <= size - length:
+            start = export.row.offset
+            end = start + export.row.size
+            if first <= start < end <= size:
+                spans.append((start, end))
+            elif start != end:
                 cause = "its data lies outside the package"
-                self.damage[export.index] = FormatError(cause, kind="range", offset=offset)
-            else:
-                inside.append(export.row)
+                self.damage[export.index] = FormatError(cause, kind="range", offset=start)
         if not self.image.chunks:
             self._require_uncut()
         repeated = reached = 0
-        for offset, length in sorted((row.offset, row.size) for row in inside if row.size):
-            repeated += max(min(reached - offset, length), 0)
-            reached = max(reached, offset + length)
+        for start, end in sorted(spans):
+            if start < reached:
+                repeated += min(reached, end) - start
+            if end > reached:
+                reached = end
         # A chunk that is never read can claim any size, so the file's own size bounds the claim.
         held = sum(chunk.raw_size for chunk in self.image.chunks) or size
         limits.EXPORT_OVERLAP.check(1 + repeated // min(held, _LIKELY_RATIO * self.file.size))

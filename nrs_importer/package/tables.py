@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from struct import Struct
 from typing import NamedTuple
@@ -148,16 +148,11 @@ class Paths:
         self.damage: dict[int, FormatError] = {}
         self.names = [""] * len(rows)
         self.outers = [row.outer for row in rows]
-        self._text = 0
+        self.paths = [""] * len(rows)
         self._references: dict[int, Reference | None] = {0: None}
         references = [*range(1, self._last + 1), *range(self._first, 0)]
-        for reference in references:
-            self._name(reference, rows[reference], tables.names)
-        self.paths = [""] * len(rows)
-        self._depths = [0] + [-1] * (len(rows) - 1)
-        for reference in references:
-            if self._depths[reference] < 0:
-                self._resolve(reference)
+        text = self._spell_names(references, rows, tables.names)
+        self._join_paths(references, text)
 
     def holds(self, reference: int) -> bool:
         return self._first <= reference <= self._last
@@ -170,30 +165,51 @@ class Paths:
             self._references[target] = Reference(self.paths[target], target)
         return self._references[target]
 
-    def _name(self, reference: int, row: ImportRow | ExportRow, names: list[str]) -> None:
-        try:
-            name = spell(names, row.name, row.number)
-        except FormatError as error:
-            self.damage[reference] = error
-            name = f"Export_{reference - 1}" if reference > 0 else f"Import_{-reference - 1}"
-        self.names[reference] = name
-        self._text = limits.PATH_TEXT.check(self._text + len(name))
-        if not self._first <= row.outer <= self._last:
-            self._orphan(reference, f"its outer, {row.outer:,}, is not in the tables")
+    # These loops run for every row as a package opens, so they call as little as they can.
 
-    def _orphan(self, reference: int, cause: str) -> None:
-        self.damage[reference] = FormatError(cause, kind="outer")
-        self.outers[reference] = 0
+    def _spell_names(
+        self, references: list[int], rows: list[ImportRow | ExportRow], names: list[str]
+    ) -> int:
+        """Returns how many characters that took."""
+        text, most_text = 0, limits.PATH_TEXT.most
+        for reference in references:
+            row = rows[reference]
+            try:
+                name = spell(names, row.name, row.number)
+            except FormatError as error:
+                self.damage[reference] = error
+                name = f"Export_{reference - 1}" if reference > 0 else f"Import_{-reference - 1}"
+            self.names[reference] = name
+            if (text := text + len(name)) > most_text:
+                limits.PATH_TEXT.check(text)
+            if not self._first <= row.outer <= self._last:
+                self._orphan(reference, f"its outer, {row.outer:,}, is not in the tables")
+        return text
 
-    def _resolve(self, reference: int) -> None:
+    def _join_paths(self, references: list[int], text: int) -> None:
+        names, outers, paths = self.names, self.outers, self.paths
+        depths = [0] + [-1] * len(references)
+        most_text, deepest = limits.PATH_TEXT.most, limits.OUTER_DEPTH.most
+        for reference in references:
+            is_next = depths[reference] < 0 <= depths[outers[reference]]
+            for inner in (reference,) if is_next else self._unjoined(reference, depths):
+                outer = outers[inner]
+                depths[inner] = depth = depths[outer] + 1
+                paths[inner] = path = f"{paths[outer]}.{names[inner]}" if outer else names[inner]
+                if (text := text + len(path)) > most_text or depth > deepest:
+                    limits.OUTER_DEPTH.check(depth)
+                    limits.PATH_TEXT.check(text)
+
+    def _unjoined(self, reference: int, depths: list[int]) -> Iterator[int]:
+        """Those of an object and its outers that have no path yet, the outermost first."""
         chain: dict[int, None] = {}
-        while self._depths[reference] < 0:
+        while depths[reference] < 0:
             chain[reference] = None
             if self.outers[reference] in chain:
                 self._orphan(reference, "its chain of outers is a loop")
             reference = self.outers[reference]
-        for inner in reversed(chain):
-            outer, name = self.outers[inner], self.names[inner]
-            self._depths[inner] = limits.OUTER_DEPTH.check(self._depths[outer] + 1)
-            self.paths[inner] = path = f"{self.paths[outer]}.{name}" if outer else name
-            self._text = limits.PATH_TEXT.check(self._text + len(path))
+        return reversed(chain)
+
+    def _orphan(self, reference: int, cause: str) -> None:
+        self.damage[reference] = FormatError(cause, kind="outer")
+        self.outers[reference] = 0
