@@ -1,6 +1,14 @@
 import os
 
 import pytest
+from old_bpy import exit_before_it_crashes
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main():
+    status = yield
+    exit_before_it_crashes(status)
+    return status
 
 
 @pytest.fixture(scope="session", autouse=True)

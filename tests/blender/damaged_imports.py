@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import bpy
+from old_bpy import exit_before_it_crashes
 from scenes import COLLECTIONS, inventory
 
 import nrs_importer
@@ -62,3 +63,4 @@ def main():
         assert inventory() == before
     (folder / "counts.json").write_text(json.dumps(counts))
     nrs_importer.unregister()
+    exit_before_it_crashes(0)
