@@ -11,12 +11,11 @@ import sys
 import threading
 from pathlib import Path
 
-from .toolchain import BUILD, FLAGS, HERE, BuildError, compile_to
+from .toolchain import BUILD, DECODERS, FLAGS, HERE, BuildError, compile_to
 
 CODECS = {"kraken": 8, "mermaid": 9, "selkie": 11, "leviathan": 13}
 SLACK = 64  # Ooz reads and writes this far past the end of a buffer.
 
-_DECODERS = ("kraken.cpp", "lzna.cpp", "bitknit.cpp")
 _ENCODERS = (
     "compress.cpp", "compr_entropy.cpp", "compr_kraken.cpp", "compr_leviathan.cpp",
     "compr_match_finder.cpp", "compr_mermaid.cpp", "compr_multiarray.cpp", "compr_tans.cpp",
@@ -30,7 +29,7 @@ def build() -> Path:
     arguments = [
         "c++", "-shared", "-fPIC", "-fvisibility=hidden", "-mcpu=baseline", "-std=c++17", *FLAGS,
         "-fvisibility-global-new-delete=force-hidden",  # Leave the process its own `new`.
-        "-include", str(shim), *_DECODERS, *_ENCODERS, str(entry),
+        "-include", str(shim), *DECODERS, *_ENCODERS, str(entry),
     ]  # fmt: skip
     return compile_to(BUILD / f"ooz{_SUFFIX}", arguments, [shim, entry])
 

@@ -17,6 +17,7 @@ BUILD = ROOT / "build" / "decoder"
 
 VERSION = "0.0.8"
 SHA256 = "98916331773493764483bc6448c9c6166bf2440939abe77cd140509038cc3adf"
+DECODERS = ("kraken.cpp", "lzna.cpp", "bitknit.cpp")
 
 # Match copies overlap on purpose and go through casts: vectorising them gives wrong bytes.
 FLAGS = (

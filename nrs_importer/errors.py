@@ -91,7 +91,7 @@ class BudgetError(NrsError):
 
     kind = "budget"
 
-    def __init__(self, cause: str, *, file: str, needed: int, offers: dict[int, int]) -> None:
+    def __init__(self, cause: str, *, file: str, offers: dict[int, int], needed: int = 0) -> None:
         super().__init__(cause, file=file)
         self.needed = needed
         self.offers = offers  # Each max_texture_size that fits, with the bytes that it takes.

@@ -55,7 +55,7 @@ class Codec(NamedTuple):
 
     def _decode_oodle(self, packed: bytes, raw_size: int) -> Bytes:
         try:
-            return oodle.decode(packed, raw_size)
+            return oodle.unpack(packed, raw_size)
         except BlockError as error:
             if self.oodle_library is None:
                 raise

@@ -30,7 +30,12 @@ _lock = threading.Lock()
 _idle: list[_Instance] = []
 
 
-def decode(packed: bytes | memoryview, raw_size: int) -> bytes:
+def decode(packed: bytes | memoryview, out: memoryview) -> None:
+    """Fill `out` exactly with what `packed` unpacks to."""
+    out.cast("B")[:] = unpack(packed, out.nbytes)
+
+
+def unpack(packed: bytes | memoryview, raw_size: int) -> bytes:
     """Exactly `raw_size` bytes. Any thread may call this."""
     if not _has_header(packed):
         raise BlockError("a block does not start as an Oodle stream does")

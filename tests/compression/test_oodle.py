@@ -10,7 +10,7 @@ import pytest
 
 from decoder import native
 from nrs_importer.compression import oodle
-from nrs_importer.compression.oodle import decode
+from nrs_importer.compression.oodle import unpack
 from nrs_importer.errors import BlockError, SetupError
 from nrs_writer.oodle import CODECS, compress
 
@@ -39,10 +39,10 @@ def refusals_among_damaged_copies(packed, raw):
     rng, refused = random.Random(1), 0
     for _ in range(100):
         try:
-            decode(damaged(packed, rng), len(raw))
+            unpack(damaged(packed, rng), len(raw))
         except BlockError:
             refused += 1
-        assert decode(packed, len(raw)) == raw
+        assert unpack(packed, len(raw)) == raw
     return refused
 
 
@@ -56,7 +56,7 @@ def run_python(code, *arguments):
 @each_stream
 def test_a_real_stream_decodes_to_its_hash(stream):
     packed = (REAL / stream["file"]).read_bytes()
-    raw = decode(packed, stream["raw_size"])
+    raw = unpack(packed, stream["raw_size"])
     assert hashlib.sha256(raw).hexdigest() == stream["sha256"]
     assert native.decompress(packed, len(raw)) == raw
     codec = stream["file"].rpartition(".")[2].replace("selkie", "mermaid")
@@ -66,14 +66,14 @@ def test_a_real_stream_decodes_to_its_hash(stream):
 @each_stream
 def test_damage_to_a_real_stream_costs_only_itself(stream):
     packed = (REAL / stream["file"]).read_bytes()
-    assert refusals_among_damaged_copies(packed, decode(packed, stream["raw_size"]))
+    assert refusals_among_damaged_copies(packed, unpack(packed, stream["raw_size"]))
 
 
 @pytest.mark.parametrize("codec", CODECS)
 @pytest.mark.parametrize("size", [1, 31, 4096, 131072, 131073, 700_000])
 def test_what_the_encoders_write_decodes(codec, size):
     raw = prose(size)
-    assert decode(compress(raw, codec), size) == raw
+    assert unpack(compress(raw, codec), size) == raw
 
 
 @pytest.mark.parametrize("codec", CODECS)
@@ -88,22 +88,28 @@ def test_the_largest_block_decodes_even_if_it_did_not_shrink():
     raw = random.Random(0).randbytes(oodle.MAX_RAW)
     packed = compress(raw, "selkie")
     assert len(packed) > len(raw)
-    assert decode(packed, len(raw)) == raw
+    assert unpack(packed, len(raw)) == raw
 
 
 def test_a_larger_block_is_refused():
     with pytest.raises(BlockError, match="Kraken block is larger than 16 MiB"):
-        decode(compress(prose(4096)), oodle.MAX_RAW + 1)
+        unpack(compress(prose(4096)), oodle.MAX_RAW + 1)
 
 
 def test_a_stored_block_decodes():
-    assert decode(b"\xcc\x06stored", 6) == b"stored"
+    assert unpack(b"\xcc\x06stored", 6) == b"stored"
     assert oodle.codec_name(b"\xcc\x06stored") == "stored Oodle"
+
+
+def test_decode_fills_the_callers_buffer():
+    raw, out = prose(5000), bytearray(5002)
+    oodle.decode(compress(raw), memoryview(out)[1:-1])
+    assert out == b"\0" + raw + b"\0"
 
 
 def test_the_next_block_leaves_a_result_alone():
     raws = [prose(5000, seed) for seed in range(2)]
-    assert [decode(memoryview(b".." + compress(raw))[2:], 5000) for raw in raws] == raws
+    assert [unpack(memoryview(b".." + compress(raw))[2:], 5000) for raw in raws] == raws
 
 
 @pytest.mark.parametrize(
@@ -119,14 +125,14 @@ def test_the_next_block_leaves_a_result_alone():
 )
 def test_a_refusal_names_its_cause(packed, message):
     with pytest.raises(BlockError, match=message):
-        decode(packed, 1000)
+        unpack(packed, 1000)
 
 
 def test_sizes_must_be_exact():
     packed = compress(prose(9000))
     for block, size in ((packed[:-1], 9000), (packed + b"\0", 9000), (packed, 300_000)):
         with pytest.raises(BlockError, match="a Kraken block does not unpack"):
-            decode(block, size)
+            unpack(block, size)
 
 
 def test_threads_do_not_disturb_each_other():
@@ -135,8 +141,8 @@ def test_threads_do_not_disturb_each_other():
         packed = compress(raw, CODECS[seed % len(CODECS)])
         for _ in range(20):
             with pytest.raises(BlockError):
-                decode(damaged(packed, rng)[:-9], len(raw))
-            assert decode(packed, len(raw)) == raw
+                unpack(damaged(packed, rng)[:-9], len(raw))
+            assert unpack(packed, len(raw)) == raw
         if seed % 16 == 0:
             oodle.release()
 
@@ -158,7 +164,7 @@ packed = pathlib.Path(sys.argv[1]).read_bytes()
 
 def work(number):
     try:
-        out = oodle.decode(packed[:-9] if number % 3 else packed, 1 << 20)
+        out = oodle.unpack(packed[:-9] if number % 3 else packed, 1 << 20)
     except BlockError:
         return "refused"
     return hashlib.sha256(out).hexdigest()
@@ -175,14 +181,14 @@ def test_a_later_signal_handler_does_not_make_damage_fatal():
 import faulthandler, random
 from nrs_importer.compression import oodle
 from nrs_importer.errors import BlockError
-oodle.decode(b"\\xcc\\x06x", 1)
+oodle.unpack(b"\\xcc\\x06x", 1)
 faulthandler.enable()
 rng, refused = random.Random(0), 0
 for _ in range(200):
     # Noise in an LZNA quantum soon asks for a match from outside the memory.
     block = b"\\x8c\\x05\\x0f\\xff" + rng.randbytes(4096)
     try:
-        oodle.decode(block, 16384)
+        oodle.unpack(block, 16384)
     except BlockError:
         refused += 1
 print(refused)
@@ -194,14 +200,14 @@ def test_a_missing_decoder_says_how_to_get_it(monkeypatch, tmp_path):
     oodle.release()
     monkeypatch.setattr(oodle, "DECODER", tmp_path / "ooz.wasm")
     with pytest.raises(SetupError, match=r"ooz\.wasm, is missing.*dev\.py setup"):
-        decode(b"\xcc\x06x", 1)
+        unpack(b"\xcc\x06x", 1)
 
 
 def test_a_missing_wasmtime_says_how_to_get_it(monkeypatch):
     oodle.release()
     monkeypatch.setitem(sys.modules, "wasmtime", None)
     with pytest.raises(SetupError, match=r"need the wasmtime package.*dev\.py setup"):
-        decode(b"\xcc\x06x", 1)
+        unpack(b"\xcc\x06x", 1)
 
 
 def test_wasmtime_is_not_loaded_before_the_first_block():
