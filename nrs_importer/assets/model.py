@@ -39,6 +39,14 @@ class Mesh:
     colors: NDArray[np.uint8] | None = None  # RGBA.
     skin: Skin | None = None
 
+    def facing(self, triangles: NDArray[np.int32]) -> NDArray[np.float32]:
+        """For each: above 0 if it faces along its vertices' normals, and below 0 if against."""
+        import numpy as np  # Listing a package should not wait for numpy.
+
+        a, b, c = (self.positions[triangles[:, corner]] for corner in range(3))
+        normals = self.normals[triangles].sum(axis=1)
+        return np.asarray(np.einsum("ij,ij->i", np.cross(b - a, c - a), normals))
+
 
 class Slot(NamedTuple):
     name: str

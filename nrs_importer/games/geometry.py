@@ -171,16 +171,9 @@ def slots_for(named: Sequence[Slot], sections: Sequence[Section]) -> tuple[Slot,
 def facing_outward(export: Export, mesh: Mesh) -> Mesh:
     """The mirror makes the stored order right. If the normals say otherwise, they decide."""
     sample = mesh.triangles[:: max(len(mesh.triangles) // _WINDING_SAMPLE, 1)]
-    a, b, c = (mesh.positions[sample[:, corner]] for corner in range(3))
-    agreement = np.einsum("ij,ij->i", np.cross(b - a, c - a), mesh.normals[sample].sum(axis=1))
-    if np.count_nonzero(agreement < 0) <= np.count_nonzero(agreement > 0):
+    # Twins split evenly, so a sample of a two-sided sheet can tip either way: then count them all.
+    if any(np.sign(mesh.facing(some)).sum() >= 0 for some in (sample, mesh.triangles)):
         return mesh
-    # Twins split evenly, so a sample of a two-sided sheet can tip either way: count them all.
-    if len(sample) < len(mesh.triangles):
-        a, b, c = (mesh.positions[mesh.triangles[:, corner]] for corner in range(3))
-        normals = mesh.normals[mesh.triangles].sum(axis=1)
-        if np.sign(np.einsum("ij,ij->i", np.cross(b - a, c - a), normals)).sum() >= 0:
-            return mesh
     export.report(Severity.NOTE, "winding", "its triangles face against its normals: reversed")
     return replace(mesh, triangles=np.ascontiguousarray(mesh.triangles[:, ::-1]))
 

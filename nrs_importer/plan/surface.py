@@ -22,7 +22,7 @@ def without_awkward_triangles(mesh: Mesh) -> Mesh:
     repeated = np.flatnonzero(kept & np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]]))
     if len(repeated):
         # Of each set, the triangle that faces along the normals keeps the vertices.
-        facing_back = _facing_back(mesh, mesh.triangles[repeated])
+        facing_back = mesh.facing(mesh.triangles[repeated]) < 0
         order = np.lexsort((facing_back, keys[repeated]))
         repeated, facing_back = repeated[order], facing_back[order]
         is_first = np.r_[True, keys[repeated[1:]] != keys[repeated[:-1]]]
@@ -32,12 +32,6 @@ def without_awkward_triangles(mesh: Mesh) -> Mesh:
     if kept.all():
         return mesh
     return replace(mesh, triangles=mesh.triangles[kept], triangle_slots=mesh.triangle_slots[kept])
-
-
-def _facing_back(mesh: Mesh, triangles: NDArray[np.int32]) -> NDArray[np.bool_]:
-    a, b, c = (mesh.positions[triangles[:, corner]] for corner in range(3))
-    along = np.einsum("ij,ij->i", np.cross(b - a, c - a), mesh.normals[triangles].sum(axis=1))
-    return np.asarray(along < 0)
 
 
 def _with_own_vertices(mesh: Mesh, twins: NDArray[np.intp], facing_back: NDArray[np.bool_]) -> Mesh:
