@@ -32,18 +32,21 @@ class Payload(ABC):
         """What holds the bytes. Raises if they cannot be had, and unpacks nothing."""
 
     def segment(self) -> Segment | None:
-        return self._segment_in(self.locate())
+        return self._open()[1]
 
     def pieces(self) -> list[Bytes]:
         with self.owner.blamed():
             limits.PAYLOAD_BYTES.check(self.size)
             self.owner.package.claim(self.place, self.offset, self.owner)
-            source = self.locate()
-            segment = self._segment_in(source)
+            source, segment = self._open()
             return segment.decode_all() if segment else [source.read(self.offset, self.size)]
 
     def read(self) -> bytes:
         return b"".join(self.pieces())
+
+    def _open(self) -> tuple[Source, Segment | None]:
+        source = self.locate()
+        return source, self._segment_in(source)
 
     def _segment_in(self, source: Source) -> Segment | None:
         if self.codec is None:
@@ -80,6 +83,9 @@ class InCompanion(Payload):
         return self.file_names[0]
 
     def locate(self) -> Source:
+        return self._open()[0]
+
+    def _open(self) -> tuple[Source, Segment | None]:
         package = self.owner.package
         problem: NrsError = MissingFileError(
             f"{self.place} is not beside {package.path.name}, so what it holds is left out, and "
@@ -91,11 +97,9 @@ class InCompanion(Payload):
             if path := package.neighbours.find(name):
                 file = GameFile(path)
                 try:
-                    self._segment_in(file)
+                    return file, self._segment_in(file)
                 except FormatError as error:
                     if name == self.place:
                         error.cause = f"in {path.name}, {error.cause}"
                         problem = error
-                else:
-                    return file
         raise problem
