@@ -1,4 +1,4 @@
-"""Numbers as people read them."""
+"""Numbers and causes as people read them."""
 
 from __future__ import annotations
 
@@ -13,3 +13,7 @@ def size_text(size: float) -> str:
             return f"{size:.1f} {unit}" if unit != "B" and size < 10 else f"{size:.0f} {unit}"
         size /= 1024
     return f"{size:.1f} GB"
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."

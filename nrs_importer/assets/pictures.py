@@ -58,7 +58,10 @@ def file_for_blender(texture: Texture, max_size: int = 0) -> ImageFile:
         if texture.format is formats.JPEG and texture.alpha is None:
             decode_mip(texture, mip)  # Only what decodes cleanly goes to Blender's own reader.
             return ImageFile(mip.payload.read(), "jpg", mip.width, mip.height)
-    image = picture(texture, max_size)
+    return as_png(picture(texture, max_size))
+
+
+def as_png(image: Image.Image) -> ImageFile:
     return ImageFile(png_file(image), "png", *image.size)
 
 

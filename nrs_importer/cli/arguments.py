@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..settings import Settings
+from ..wording import sentence
 
 
 class Command(NamedTuple):
@@ -18,7 +19,7 @@ class Command(NamedTuple):
     run: Callable[[argparse.Namespace, Settings], int]
 
     def fill(self, parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-        parser.description = f"{self.summary[0].upper()}{self.summary[1:]}."
+        parser.description = sentence(self.summary)
         self.add_arguments(parser)
         parser.add_argument("--json", action="store_true", help="give the result as JSON")
         places = parser.add_argument_group("where things are")

@@ -9,8 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Image, Material
 
-from ...assets.pictures import ImageFile
-from ...assets.png import png_file
+from ...assets.pictures import as_png
 from ...errors import UnsupportedError
 from ...plan import baking, shading
 from ...plan.baking import Field
@@ -101,9 +100,8 @@ def _map_node(material: Material, name: str, field: Field, alpha: Field | None, 
     if name in _COLORS:
         channels = [baking.to_srgb(np.broadcast_to(field, (*field.shape[:2], 3)))]
         channels += [alpha] if name == "Base Color" and alpha is not None else []
-    picture = baking.picture_of(*channels)
     title = f"{material.name[:44]}_{name.replace(' ', '')}"
-    file = ImageFile(png_file(picture), "png", *picture.size)
+    file = as_png(baking.picture_of(*channels))
     image = images.packed_image(title, "", file, images.COLOR if name in _COLORS else images.DATA)
     node = add_node(tree_of(material), "ShaderNodeTexImage", -1000 + 280 * row, 360, image=image)
     node.label, node[_BAKED] = f"Baked {name}", True

@@ -20,6 +20,7 @@ from ...plan.options import ImportOptions
 from ...plan.planner import Plan, make_plan
 from ...settings import Settings
 from ...wording import count_of
+from ..selecting import select_only
 from . import armatures
 from .data import Built, build_data
 from .earlier import Earlier
@@ -80,7 +81,8 @@ def importing(paths: Sequence[Path], options: ImportOptions, settings: Settings)
             placement.built.transaction.roll_back()
         for plan, _ in plans:
             plan.library.close()
-    _select(done)
+    shown = (obj for placement in done for obj in placement.shown_objects())
+    select_only(bpy.context, [obj for obj in shown if obj.visible_get()])
     return _result(done, errors, time.perf_counter() - started)
 
 
@@ -121,18 +123,6 @@ def _building(placement: Placement) -> Steps[None]:
     yield from within(build_data(placement.built), 0.0, share)
     armatures.leave_mode(bpy.context)
     yield from within(placement.build(), share, 1.0)
-
-
-def _select(placements: Sequence[Placement]) -> None:
-    view_layer = bpy.context.view_layer
-    shown = [obj for placement in placements for obj in placement.shown_objects()]
-    shown = [obj for obj in shown if obj.visible_get()]
-    if shown:
-        for obj in list(view_layer.objects.selected):
-            obj.select_set(False)
-        for obj in shown:
-            obj.select_set(True)
-        view_layer.objects.active = shown[0]
 
 
 def _result(placements: Sequence[Placement], errors: list[NrsError], seconds: float) -> Imported:

@@ -8,7 +8,6 @@ import bpy
 from bpy.types import Image, Object
 
 from ...assets import pictures
-from ...assets.png import png_file
 from ...compression.pool import read_ahead
 from ...package.export import Export
 from ...plan.planner import Plan
@@ -43,7 +42,7 @@ def _replace_image_empties(plan: Plan) -> None:
 
     def read(export: Export) -> pictures.ImageFile:
         picture = pictures.picture(plan.textures[export], plan.options.max_texture_size)
-        return pictures.ImageFile(png_file(picture), "png", *picture.size)
+        return pictures.as_png(picture)
 
     cards: dict[Object, Object] = {}
     with closing(

@@ -13,6 +13,7 @@ from bpy.types import Context, Event, FileHandler, Menu, Operator, OperatorFileL
 
 from ...errors import BudgetError, ChoiceError
 from ...plan.options import ImportOptions
+from ...wording import sentence
 from . import budget_dialog, choices, preferences, sliced
 from .reports import report_findings, reporting
 
@@ -160,7 +161,7 @@ class IMPORT_SCENE_OT_nrs(Operator):
         layout.use_property_split, layout.use_property_decorate = True, False
         if found.advice:
             column = layout.box().column(align=True)
-            for line in textwrap.wrap(f"{found.advice[0].upper()}{found.advice[1:]}.", 34):
+            for line in textwrap.wrap(sentence(found.advice), 34):
                 column.label(text=line, translate=False)
         fighter = layout.column()
         fighter.active = bool(found.outfits or found.gear)

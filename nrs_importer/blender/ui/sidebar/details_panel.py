@@ -9,6 +9,7 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Operator, Panel, UILayout
 
 from ....browser.controller import COPY, DETAILS
+from ....wording import sentence
 from . import property_list, thumbnail
 from .exports_panel import icon_of
 from .state import WithPackage, browser
@@ -21,7 +22,6 @@ from .widgets import (
     fact,
     paragraph,
     plain,
-    sentence,
 )
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from bpy.types import Context, Menu, Operator, Panel, PropertyGroup, UILayout, U
 from ....browser.catalogue import INDEX, MOST_HITS, SEARCH, Entry
 from ....browser.errands import CHECK_GAME
 from ....errors import printable
-from ....wording import count_of
+from ....wording import count_of, sentence
 from ...names import ADDON
 from ..preferences import current_settings
 from . import errands, folders
@@ -25,7 +25,6 @@ from .widgets import (
     draw_message,
     paragraph,
     plain,
-    sentence,
     share_of_row,
 )
 

@@ -9,6 +9,7 @@ from bpy.app import handlers
 from bpy.types import Context, Depsgraph, Scene
 
 from ... import tags
+from ...selecting import select_only
 
 if TYPE_CHECKING:
     from ....package.export import Export
@@ -40,12 +41,8 @@ def select(context: Context, export: Export) -> bool:
     """Select its objects alone, unless none of them can be."""
     objects = context.view_layer.objects
     found = tags.by_path(tags.from_package(objects, export.package)).get(tags.path_tag(export), [])
-    if found := [obj for obj in found if obj.visible_get() and not obj.hide_select]:
-        for obj in list(objects.selected):
-            obj.select_set(False)
-        for obj in found:
-            obj.select_set(True)
-        objects.active = found[0]
+    found = [obj for obj in found if obj.visible_get() and not obj.hide_select]
+    select_only(context, found)
     return bool(found)
 
 

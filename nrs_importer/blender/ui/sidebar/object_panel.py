@@ -7,12 +7,13 @@ from typing import Any
 
 from bpy.types import Context, Operator, Panel
 
+from ....wording import sentence
 from ... import tags
 from ..preferences import absolute, current_settings
 from . import property_list
 from .importing import start_import
 from .state import browser
-from .widgets import InSidebar, dimmed, paragraph, sentence
+from .widgets import InSidebar, dimmed, paragraph
 
 
 def _active(context: Context) -> Any:

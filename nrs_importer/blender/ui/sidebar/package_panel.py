@@ -9,11 +9,11 @@ from bpy.types import Context, Event, FileHandler, Operator, Panel, UILayout
 
 from ....browser.controller import OPEN, SURVEY
 from ....browser.errands import CHECK_PACKAGE
-from ....wording import count_of
+from ....wording import count_of, sentence
 from ..preferences import absolute, current_settings
 from . import errands
 from .state import browser
-from .widgets import InSidebar, dimmed, draw_job, paragraph, plain, sentence
+from .widgets import InSidebar, dimmed, draw_job, paragraph, plain
 
 _MOST_COMPANIONS = 6
 

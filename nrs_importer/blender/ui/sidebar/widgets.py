@@ -86,10 +86,6 @@ def width_of(text: str) -> float:
     return blf.dimensions(0, text)[0] / _scale()
 
 
-def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}."
-
-
 def fact(layout: UILayout, label: str) -> UILayout:
     """A line with its label on the left, as Blender sets out properties. Returns the right."""
     split = layout.split(factor=0.4)
