@@ -3,14 +3,6 @@ import shutil
 import pytest
 from shipping.blenders import PROGRAM, ROOT, Program, build_extension
 
-from nrs_writer.demo import write_demo
-
-
-@pytest.fixture(scope="session")
-def fighter(tmp_path_factory):
-    """An Oodle package, in a game folder."""
-    return write_demo(tmp_path_factory.mktemp("game"))
-
 
 @pytest.fixture(scope="session")
 def zips(tmp_path_factory):

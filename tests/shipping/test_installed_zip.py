@@ -14,12 +14,12 @@ BLENDERS = [
 
 
 @pytest.fixture(scope="module", params=BLENDERS)
-def report(request, tmp_path_factory, zips, fighter):
+def report(request, tmp_path_factory, zips, demo_fighter):
     folder = tmp_path_factory.mktemp("life")
     platform = runpy.run_path(ROOT / "scripts" / "pinned_wheels.py")["this_platform"]()
     script = Path(__file__).with_name("life_cycle.py")
     archive = zips[platform.replace("-", "_")]
-    run([*request.param, script, "--", archive, fighter, folder / "report.json"], folder)
+    run([*request.param, script, "--", archive, demo_fighter, folder / "report.json"], folder)
     return json.loads((folder / "report.json").read_text()) | {"profile": folder / "profile"}
 
 

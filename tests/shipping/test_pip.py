@@ -17,7 +17,7 @@ def install_and_extract(requirement, package, folder):
     return list((folder / "out" / package.stem).rglob("*.png"))
 
 
-def test_from_a_wheel_built_from_the_sdist(fighter, tmp_path):
+def test_from_a_wheel_built_from_the_sdist(demo_fighter, tmp_path):
     hatchling = (
         "import os, sys, hatchling.build as b; os.chdir(sys.argv[1]); b.build_sdist(sys.argv[2])"
     )
@@ -28,11 +28,11 @@ def test_from_a_wheel_built_from_the_sdist(fighter, tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         folders = {name.partition("/")[0] for name in archive.namelist()}
     assert {name for name in folders if not name.endswith(".dist-info")} == {"nrs_importer"}
-    assert install_and_extract(wheel, fighter, tmp_path)
+    assert install_and_extract(wheel, demo_fighter, tmp_path)
 
 
 @pytest.mark.skipif(
     not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs git and a clone"
 )
-def test_from_a_git_url(fighter, tmp_path):
-    assert install_and_extract(f"git+{ROOT.as_uri()}", fighter, tmp_path)
+def test_from_a_git_url(demo_fighter, tmp_path):
+    assert install_and_extract(f"git+{ROOT.as_uri()}", demo_fighter, tmp_path)

@@ -12,21 +12,21 @@ def blend_files(folder):
     return sorted(path.stem for path in folder.rglob("*.blend") if path.stat().st_size)
 
 
-def test_nrs_info(with_extension, fighter):
-    output = with_extension.nrs("info", fighter).stdout
+def test_nrs_info(with_extension, demo_fighter):
+    output = with_extension.nrs("info", demo_fighter).stdout
     assert "MK11" in output
     assert "Kraken" in output
 
 
-def test_nrs_extract(with_extension, fighter, tmp_path):
-    with_extension.nrs("extract", fighter, "-o", tmp_path)
-    assert (tmp_path / f"{fighter.stem}.json").is_file()
-    assert list((tmp_path / fighter.stem).rglob("*.png"))
+def test_nrs_extract(with_extension, demo_fighter, tmp_path):
+    with_extension.nrs("extract", demo_fighter, "-o", tmp_path)
+    assert (tmp_path / f"{demo_fighter.stem}.json").is_file()
+    assert list((tmp_path / demo_fighter.stem).rglob("*.png"))
 
 
-def test_nrs_convert(with_extension, fighter, tmp_path):
-    with_extension.nrs("convert", fighter, "-o", tmp_path)
-    assert blend_files(tmp_path) == [fighter.stem]
+def test_nrs_convert(with_extension, demo_fighter, tmp_path):
+    with_extension.nrs("convert", demo_fighter, "-o", tmp_path)
+    assert blend_files(tmp_path) == [demo_fighter.stem]
 
 
 def test_the_exit_status_of_nrs_reaches_the_shell(with_extension, tmp_path):
@@ -47,22 +47,22 @@ def convert(request, tmp_path):
     return lambda *arguments, status=0: program.script(script, *arguments, status=status)
 
 
-def test_the_script_converts_a_game_in_several_processes(convert, fighter, tmp_path):
-    summary = convert(fighter.parent, "-o", tmp_path / "out", "--jobs", 2, "--json").stdout
+def test_the_script_converts_a_game_in_several_processes(convert, demo_fighter, tmp_path):
+    summary = convert(demo_fighter.parent, "-o", tmp_path / "out", "--jobs", 2, "--json").stdout
     assert json.loads(summary)["failed"] == 0
-    assert fighter.stem in blend_files(tmp_path / "out")
+    assert demo_fighter.stem in blend_files(tmp_path / "out")
 
 
-def test_the_exit_status_of_the_script_reaches_the_shell(convert, fighter, tmp_path):
+def test_the_exit_status_of_the_script_reaches_the_shell(convert, demo_fighter, tmp_path):
     (tmp_path / "Junk.xxx").write_bytes(b"not a package" * 100)
-    convert(tmp_path / "Junk.xxx", fighter, "-o", tmp_path / "out", status=1)
-    assert blend_files(tmp_path / "out") == [fighter.stem]
+    convert(tmp_path / "Junk.xxx", demo_fighter, "-o", tmp_path / "out", status=1)
+    assert blend_files(tmp_path / "out") == [demo_fighter.stem]
     convert("--no-such-option", status=2)
 
 
-def test_with_neither_the_script_says_what_to_run(fresh_checkout, fighter, tmp_path):
+def test_with_neither_the_script_says_what_to_run(fresh_checkout, demo_fighter, tmp_path):
     script = fresh_checkout / "scripts" / "convert.py"
-    result = Program(tmp_path).script(script, fighter, "-o", tmp_path / "out", status=1)
+    result = Program(tmp_path).script(script, demo_fighter, "-o", tmp_path / "out", status=1)
     assert "python scripts/dev.py setup" in result.stderr
     assert not (tmp_path / "out").exists()
 
@@ -83,7 +83,7 @@ print("Base colour from", shader.inputs[0].links[0].from_node.label)
 """
 
 
-def test_materials_build_and_bake_in_another_language(with_extension, fighter, tmp_path):
+def test_materials_build_and_bake_in_another_language(with_extension, demo_fighter, tmp_path):
     (tmp_path / "script.py").write_text(IMPORT_IN_CHINESE)
-    output = with_extension.script(tmp_path / "script.py", fighter).stdout
+    output = with_extension.script(tmp_path / "script.py", demo_fighter).stdout
     assert "Base colour from Baked Base Color" in output
